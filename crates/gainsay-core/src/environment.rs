@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use crate::domain::secrets::KnownSecrets;
+
 /// A set of environment variables, usually collected from [`std::env::vars_os`].
 ///
 /// It holds keys, so it has no `Debug` form.
@@ -20,8 +22,27 @@ impl Environment {
         self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
+    /// The variables for an agent program: all but those that lead git back to the user's repository.
+    pub(crate) fn for_agents(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        let leads_back = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD"];
+        self.iter().filter(move |(name, _)| !leads_back.iter().any(|other| other == name))
+    }
+
     pub(crate) fn home(&self) -> Option<PathBuf> {
         self.get("HOME").map(PathBuf::from)
+    }
+
+    pub(crate) fn temporary_folder(&self) -> PathBuf {
+        self.get("TMPDIR").unwrap_or("/tmp").into()
+    }
+
+    /// The keys and tokens among the variables, to be kept out of everything that is stored or shown.
+    pub(crate) fn secrets(&self) -> KnownSecrets {
+        let mut secrets = KnownSecrets::default();
+        for (name, value) in self.iter() {
+            secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        secrets
     }
 
     /// Finds a program on `PATH`. Relative entries never lead into the code under review.

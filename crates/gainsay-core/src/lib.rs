@@ -2,7 +2,13 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod domain;
+mod engine;
 mod environment;
+mod error;
+mod journal;
+mod model;
 mod process;
+mod repo;
 
 pub use environment::Environment;

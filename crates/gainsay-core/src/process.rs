@@ -234,8 +234,9 @@ impl Drop for Family {
 fn children(parent: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero()));
     let lists = threads.into_iter().flatten().flatten();
-    let lists: Vec<_> =
-        lists.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let lists: Vec<_> = lists
+        .filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok())
+        .collect();
     let ids = lists.iter().flat_map(|list| list.split_whitespace());
     ids.filter_map(|id| Pid::from_raw(id.parse().ok()?)).collect()
 }

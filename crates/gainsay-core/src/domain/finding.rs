@@ -1,0 +1,252 @@
+//! A finding: a claim, the place that was checked for it, and all that has happened to it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::citation::Place;
+use super::claim::{Ground, Reaction, Stance};
+use super::digest;
+use super::proof::{Conclusion, Proof, Reproduction};
+use super::text::squeeze;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// `F1`, `F2` and so on, within one run.
+    pub id: String,
+    /// The same in every run that finds this defect, wherever its line moves.
+    pub fingerprint: String,
+    pub title: String,
+    pub detail: String,
+    pub severity: Severity,
+    pub kind: Kind,
+    #[serde(flatten)]
+    pub place: Place,
+    /// The function or type that holds the quote.
+    pub definition: Option<String>,
+    pub excerpt: Option<Excerpt>,
+    pub caused_by: Option<Place>,
+    pub fix: Option<String>,
+    /// From 1 to 10, in the reporter's own opinion. It decides nothing.
+    pub reporter_confidence: Option<u32>,
+    pub standing: Standing,
+    /// Why it has that standing.
+    pub reason: String,
+    pub support: Support,
+    pub disposition: Disposition,
+    /// The roles that reported it, in the roster's order.
+    pub reporters: Vec<String>,
+    pub reproduction: Option<Reproduction>,
+    /// What happened when it was put to the test.
+    pub proof: Option<Proof>,
+    pub exchanges: Vec<Exchange>,
+}
+
+/// The lines around a quote, so that a report can be shown without the repository.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Excerpt {
+    pub first_line: u32,
+    pub text: String,
+}
+
+// The worst sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
+pub enum Severity {
+    P0,
+    #[strum(to_string = "P1", serialize = "critical")]
+    P1,
+    #[strum(to_string = "P2", serialize = "warning")]
+    P2,
+    #[strum(to_string = "P3", serialize = "info")]
+    P3,
+}
+
+impl Severity {
+    pub fn is_at_least(self, other: Self) -> bool {
+        self <= other
+    }
+
+    pub(crate) fn worse(self, other: Self) -> Self {
+        self.min(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Kind {
+    #[default]
+    Correctness,
+    Regression,
+    Security,
+    RootCause,
+    Design,
+    Performance,
+    Tests,
+}
+
+/// Where a finding ended up. The best founded sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Standing {
+    Proven,
+    Upheld,
+    Unexamined,
+    Disputed,
+    PreExisting,
+    Intended,
+    Dismissed,
+    Refuted,
+    Discarded,
+}
+
+impl Standing {
+    /// Whether it counts against the change.
+    pub fn stands(self) -> bool {
+        matches!(self, Self::Proven | Self::Upheld | Self::Unexamined)
+    }
+
+    /// Whether it counts against the change, or may once a person has decided.
+    pub fn is_open(self) -> bool {
+        self.stands() || self == Self::Disputed
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Support {
+    CrossValidated,
+    Consensus,
+    Disputed,
+    Solo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Disposition {
+    FixInPr,
+    Followup,
+    Rejected,
+}
+
+/// One turn in the examination of a finding.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Exchange {
+    pub role: String,
+    pub round: u32,
+    #[serde(flatten)]
+    pub turn: Turn,
+    pub reason: String,
+    /// Only those that were found in the code.
+    pub citations: Vec<Place>,
+    /// The severity that the speaker would give it.
+    pub severity: Option<Severity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "step", rename_all = "kebab-case")]
+pub enum Turn {
+    Examine { stance: Stance, ground: Ground },
+    Reply { action: Reaction },
+}
+
+impl Turn {
+    pub(crate) fn is_objection(self) -> bool {
+        matches!(self, Self::Examine { stance, .. } if stance != Stance::Agree)
+    }
+
+    /// What the speaker did, as in "the critic …".
+    pub(crate) fn verb(self) -> &'static str {
+        match self {
+            Self::Examine { stance: Stance::Agree, .. } => "agrees",
+            Self::Examine { ground: Ground::Fact, .. } => "objects",
+            Self::Examine { ground: Ground::Intent, .. } => "calls it intended",
+            Self::Examine { ground: Ground::PreExisting, .. } => "calls it pre-existing",
+            Self::Examine { ground: Ground::Reproduction, .. } => "faults the reproduction",
+            Self::Reply { action: Reaction::Keep } => "keeps it",
+            Self::Reply { action: Reaction::Correct } => "corrects it",
+            Self::Reply { action: Reaction::Withdraw } => "withdraws it",
+        }
+    }
+}
+
+impl Finding {
+    /// A finding that nobody has examined yet.
+    pub(crate) fn new(title: &str, severity: Severity, kind: Kind, place: Place) -> Self {
+        let mut finding = Self {
+            id: String::new(),
+            fingerprint: String::new(),
+            title: squeeze(title),
+            detail: String::new(),
+            severity,
+            kind,
+            place,
+            definition: None,
+            excerpt: None,
+            caused_by: None,
+            fix: None,
+            reporter_confidence: None,
+            standing: Standing::Unexamined,
+            reason: "no other role examined it".to_owned(),
+            support: Support::Solo,
+            disposition: Disposition::FixInPr,
+            reporters: Vec::new(),
+            reproduction: None,
+            proof: None,
+            exchanges: Vec::new(),
+        };
+        finding.take_fingerprint(&finding.place.quote.clone());
+        finding
+    }
+
+    /// `code` is the whole of the quoted lines, so that quoting more or less of a line is the same.
+    pub(crate) fn take_fingerprint(&mut self, code: &str) {
+        let definition = self.definition.as_deref().unwrap_or_default();
+        let parts = [&self.place.file, definition, &squeeze(code), &self.kind.to_string()];
+        self.fingerprint = digest(parts)[..16].to_owned();
+    }
+
+    pub(crate) fn rule(&mut self, standing: Standing, reason: impl Into<String>) {
+        self.standing = standing;
+        self.reason = reason.into();
+    }
+
+    /// Whether a run showed that the change causes it, and that run has not been faulted.
+    pub fn is_proven(&self) -> bool {
+        let conclusion = self.proof.as_ref().map(|proof| proof.conclusion);
+        matches!(conclusion, Some(Conclusion::Proven | Conclusion::ProvenInNewCode))
+    }
+
+    pub(crate) fn is_reported_by(&self, role: &str) -> bool {
+        self.reporters.iter().any(|reporter| reporter == role)
+    }
+
+    /// The number in its id, for sorting.
+    pub(crate) fn number(&self) -> u32 {
+        self.id.trim_start_matches('F').parse().unwrap_or(0)
+    }
+
+    /// Sets the fields that follow from the others.
+    pub(crate) fn sum_up(&mut self) {
+        self.support = if self.exchanges.iter().any(|exchange| exchange.turn.is_objection()) {
+            Support::Disputed
+        } else if self.reporters.len() > 1 {
+            Support::CrossValidated
+        } else if self.exchanges.iter().any(|it| matches!(it.turn, Turn::Examine { .. })) {
+            Support::Consensus
+        } else {
+            Support::Solo
+        };
+        self.disposition = match self.standing {
+            standing if standing.is_open() && self.severity != Severity::P3 => Disposition::FixInPr,
+            standing if standing.is_open() => Disposition::Followup,
+            Standing::PreExisting => Disposition::Followup,
+            _ => Disposition::Rejected,
+        };
+    }
+}

@@ -1,0 +1,161 @@
+//! The verdict, as a pure function of the findings and of what was read.
+
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::dismissal::Dismissal;
+use super::finding::{Finding, Severity, Standing};
+use super::report::Report;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Ready,
+    /// Findings remain that do not block.
+    ReadyWithFixes,
+    /// A finding that would block is disputed, and a person must decide.
+    Escalated,
+    /// Something was not read, or a voice that the protocol needs is missing.
+    Incomplete,
+    NotReady,
+}
+
+/// Which findings block.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Gate {
+    #[schemars(with = "String")]
+    pub fail_on: FailOn,
+    pub proven_only: bool,
+}
+
+/// The least severity that blocks, if any does.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct FailOn(pub Option<Severity>);
+
+impl Gate {
+    pub fn blocks(self, finding: &Finding) -> bool {
+        finding.standing.stands() && self.is_grave(finding)
+    }
+
+    pub fn escalates(self, finding: &Finding) -> bool {
+        finding.standing == Standing::Disputed && self.is_grave(finding)
+    }
+
+    fn is_grave(self, finding: &Finding) -> bool {
+        self.fail_on.0.is_some_and(|least| finding.severity.is_at_least(least))
+            && (!self.proven_only || finding.is_proven())
+    }
+
+    fn outcome(self, findings: &[Finding], whole: bool) -> Outcome {
+        if findings.iter().any(|finding| self.blocks(finding)) {
+            Outcome::NotReady
+        } else if !whole {
+            Outcome::Incomplete
+        } else if findings.iter().any(|finding| self.escalates(finding)) {
+            Outcome::Escalated
+        } else if findings.iter().any(|finding| finding.standing.is_open()) {
+            Outcome::ReadyWithFixes
+        } else {
+            Outcome::Ready
+        }
+    }
+}
+
+/// Applies people's dismissals, puts the findings in order and sets the verdict.
+pub fn judge(report: &mut Report, dismissals: &[Dismissal]) {
+    let gate = report.gate;
+    for finding in &mut report.findings {
+        dismissals.iter().for_each(|dismissal| dismissal.apply(finding));
+        finding.sum_up();
+    }
+    report.findings.sort_by_key(|it| {
+        (!gate.blocks(it), !gate.escalates(it), it.standing, it.severity, it.number())
+    });
+    let whole = report.coverage.complete && report.gaps.is_empty();
+    report.outcome = gate.outcome(&report.findings, whole);
+    report.label = report.outcome.to_string().replace('-', " ").to_uppercase();
+}
+
+impl FromStr for FailOn {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("none") {
+            return Ok(Self(None));
+        }
+        let severity =
+            text.parse().map_err(|_| format!("`{text}` is not P0, P1, P2, P3 or none"))?;
+        Ok(Self(Some(severity)))
+    }
+}
+
+impl TryFrom<String> for FailOn {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<FailOn> for String {
+    fn from(fail_on: FailOn) -> Self {
+        fail_on.0.map_or_else(|| "none".to_owned(), |severity| severity.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::Standing::*;
+    use super::*;
+    use crate::domain::samples::{finding, proven, seeded};
+
+    const GATE: Gate = Gate { fail_on: FailOn(Some(Severity::P1)), proven_only: false };
+
+    fn rated(severity: Severity, standing: Standing) -> Finding {
+        Finding { severity, standing, ..finding() }
+    }
+
+    #[test]
+    fn first_outcome_that_applies_wins() {
+        let (upheld, disputed) = (rated(Severity::P1, Upheld), rated(Severity::P0, Disputed));
+        assert_eq!(GATE.outcome(&[disputed.clone(), upheld], false), Outcome::NotReady);
+        assert_eq!(GATE.outcome(std::slice::from_ref(&disputed), false), Outcome::Incomplete);
+        assert_eq!(GATE.outcome(&[disputed], true), Outcome::Escalated);
+        assert_eq!(GATE.outcome(&[rated(Severity::P2, Upheld)], true), Outcome::ReadyWithFixes);
+        assert_eq!(GATE.outcome(&[rated(Severity::P0, PreExisting)], true), Outcome::Ready);
+    }
+
+    #[test]
+    fn proven_only_lets_arguments_pass() {
+        let gate = Gate { proven_only: true, ..GATE };
+        assert_eq!(gate.outcome(&[rated(Severity::P0, Upheld)], true), Outcome::ReadyWithFixes);
+        assert_eq!(gate.outcome(&[proven()], true), Outcome::NotReady);
+    }
+
+    fn any_finding(standings: &[Standing]) -> impl Strategy<Value = Finding> + use<> {
+        let severities = vec![Severity::P0, Severity::P1, Severity::P2, Severity::P3];
+        (select(severities), select(standings.to_vec())).prop_map(|(a, b)| rated(a, b))
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn nothing_unread_passes_and_the_fallen_change_nothing(
+            open in prop::collection::vec(any_finding(&[Upheld, Unexamined, Disputed]), 0..4),
+            fallen in any_finding(&[Refuted, Intended, PreExisting, Dismissed, Discarded]),
+        ) {
+            let unread = GATE.outcome(&open, false);
+            prop_assert!(matches!(unread, Outcome::NotReady | Outcome::Incomplete));
+            let with_fallen = [open.clone(), vec![fallen]].concat();
+            prop_assert_eq!(GATE.outcome(&with_fallen, true), GATE.outcome(&open, true));
+        }
+    }
+}

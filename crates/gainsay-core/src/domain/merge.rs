@@ -1,0 +1,71 @@
+//! Joins reports of one defect.
+
+use super::finding::{Finding, Standing};
+
+impl Finding {
+    /// Whether two reports are plainly of one defect. Examiners mark the less plain cases.
+    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+        let words = |title: &str| {
+            let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+            words.map(str::to_lowercase).collect::<Vec<_>>()
+        };
+        self.place.overlaps(&other.place)
+            && (words(&self.title) == words(&other.title)
+                || self.reproduction.is_some() && self.reproduction == other.reproduction)
+    }
+
+    /// Takes in another report of the same defect.
+    pub(crate) fn absorb(&mut self, twin: &Self) {
+        self.severity = self.severity.worse(twin.severity);
+        for reporter in &twin.reporters {
+            if !self.is_reported_by(reporter) {
+                self.reporters.push(reporter.clone());
+            }
+        }
+        self.fix = self.fix.take().or_else(|| twin.fix.clone());
+        self.caused_by = self.caused_by.take().or_else(|| twin.caused_by.clone());
+        self.reproduction = self.reproduction.take().or_else(|| twin.reproduction.clone());
+    }
+}
+
+/// Folds two findings that an examiner called the same into the better founded one.
+///
+/// Both must still be open, and the worse severity is kept, so a mark cannot lift a block.
+pub fn fold_duplicate(duplicate: &mut Finding, original: &mut Finding) {
+    if !duplicate.standing.is_open() || !original.standing.is_open() {
+        return;
+    }
+    let (kept, folded) = match duplicate.standing < original.standing {
+        true => (duplicate, original),
+        false => (original, duplicate),
+    };
+    kept.absorb(folded);
+    folded.rule(Standing::Discarded, format!("a duplicate of {}", kept.id));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::finding::Severity;
+    use crate::domain::samples::{finding, place, proven};
+
+    #[test]
+    fn twins_share_lines_and_a_title() {
+        let titled = |title: &str| Finding { title: title.into(), ..finding() };
+        assert!(titled("Off by one.").is_twin_of(&titled("off-by-one")));
+        assert!(!titled("Off by one").is_twin_of(&titled("Wrong bound")));
+        assert!(!finding().is_twin_of(&Finding { place: place("a.py", 90), ..finding() }));
+    }
+
+    #[test]
+    fn duplicate_never_takes_a_proof_or_a_severity_away() {
+        let mut original = Finding { severity: Severity::P0, ..finding() };
+        let mut duplicate = Finding { id: "F2".into(), ..proven() };
+        fold_duplicate(&mut duplicate, &mut original);
+        assert_eq!((duplicate.standing, duplicate.severity), (Standing::Proven, Severity::P0));
+        assert_eq!(original.reason, "a duplicate of F2");
+
+        fold_duplicate(&mut original, &mut duplicate);
+        assert_eq!(duplicate.standing, Standing::Proven);
+    }
+}

@@ -1,0 +1,144 @@
+//! The result of a run. Its JSON form is the report that scripts read and the journal stores.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::claim::Vote;
+use super::finding::Finding;
+use super::judge::{Gate, Outcome};
+
+/// The version of the JSON form. Fields may be added without raising it.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    pub format: u32,
+    pub run: String,
+    pub protocol: String,
+    pub outcome: Outcome,
+    /// The protocol's own word for the verdict.
+    pub label: String,
+    pub gate: Gate,
+    pub target: Subject,
+    pub coverage: Coverage,
+    pub voices: Vec<Voice>,
+    /// Every finding, fallen ones too: those that block first.
+    pub findings: Vec<Finding>,
+    pub checks: Vec<Check>,
+    /// Concerns without a citation. They never count in the verdict.
+    pub questions: Vec<String>,
+    pub limitations: Vec<String>,
+    /// Why the review is not whole. Any entry makes it `incomplete` at best.
+    pub gaps: Vec<String>,
+    pub usage: Usage,
+}
+
+/// What was reviewed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Subject {
+    pub base: String,
+    pub head: String,
+    #[serde(rename = "type")]
+    pub change_type: ChangeType,
+    pub design_heavy: bool,
+    /// In words, such as "the staged changes".
+    pub description: String,
+    pub changed_lines: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ChangeType {
+    Feature,
+    Bugfix,
+    Refactor,
+    Performance,
+    Chore,
+    Docs,
+    Test,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    /// Whether every file was read, or skipped for a reason.
+    pub complete: bool,
+    pub files: Vec<FileCoverage>,
+}
+
+impl Coverage {
+    pub(crate) fn of(files: Vec<FileCoverage>) -> Self {
+        Self { complete: files.iter().all(|file| file.status != Reading::Unread), files }
+    }
+
+    pub(crate) fn with_status(&self, status: Reading) -> impl Iterator<Item = &FileCoverage> {
+        self.files.iter().filter(move |file| file.status == status)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FileCoverage {
+    pub path: String,
+    pub status: Reading,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Reading {
+    Read,
+    Skipped,
+    Unread,
+}
+
+/// One role's part in a run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Voice {
+    pub role: String,
+    pub model: String,
+    /// The role's own vote. The outcome follows the findings, not the votes.
+    pub verdict: Option<Vote>,
+    pub status: VoiceStatus,
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum VoiceStatus {
+    Answered,
+    Failed,
+}
+
+/// A check that needs no model.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub name: String,
+    pub status: CheckStatus,
+    pub command: Option<String>,
+    /// What it found, or why it was skipped. The first line sums it up.
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum CheckStatus {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+/// What one invocation spent. A figure that the back end does not give is absent, not zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub calls: u32,
+    /// Answers that came from the journal.
+    pub reused: u32,
+    /// With the cached ones.
+    pub input_tokens: Option<u64>,
+    pub cached_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+}

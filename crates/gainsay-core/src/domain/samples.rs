@@ -1,0 +1,38 @@
+//! Values for tests to start from.
+
+use proptest::test_runner::{Config, RngSeed};
+
+use super::change::Side;
+use super::citation::Place;
+use super::finding::{Finding, Kind, Severity, Standing};
+use super::proof::{Conclusion, Proof};
+
+/// Property tests try the same cases on every run.
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn place(file: &str, line: u32) -> Place {
+    Place { file: file.into(), line, end_line: line, side: Side::Head, quote: "n + 1".into() }
+}
+
+pub fn finding() -> Finding {
+    let finding = Finding::new("Off by one", Severity::P1, Kind::Correctness, place("a.py", 10));
+    Finding { id: "F1".into(), reporters: vec!["reader".into()], ..finding }
+}
+
+pub fn proven() -> Finding {
+    let proof = Proof {
+        conclusion: Conclusion::Proven,
+        reason: "it passes on the base and fails on the head".into(),
+        command: "python3 repro.py".into(),
+        expect: "one too many".into(),
+        head: None,
+        base: None,
+        fixed: None,
+        sandbox: "bwrap".into(),
+        borrowed: Vec::new(),
+        introduced_by: None,
+    };
+    Finding { standing: Standing::Proven, proof: Some(proof), ..finding() }
+}

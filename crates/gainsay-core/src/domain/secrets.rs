@@ -1,0 +1,251 @@
+//! Finds keys and tokens in text, and masks them without moving any line.
+//!
+//! Only runs of characters that cannot be code are masked, so a change cannot hide behind a mask.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::paths;
+
+pub const MASK: &str = "[masked]";
+
+/// A secret's place in a text.
+#[derive(Debug, PartialEq)]
+pub struct Secret {
+    pub bytes: Range<usize>,
+    pub kind: SecretKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SecretKind {
+    /// It has the shape that some service gives its tokens.
+    Token,
+    PrivateKey,
+    /// It is assigned to a name such as `password`, or stands in an address. It may be harmless.
+    Password,
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the patterns in this file are valid")
+}
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x-u) \b(
+            (?:AKIA|ASIA)[0-9A-Z]{16}
+          | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
+          | xox[abeprs]-[A-Za-z0-9-]{10,} | sk-[\w-]{20,} | [rs]k_(?:live|test)_[A-Za-z0-9]{16,}
+          | AIza[\w-]{35} | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{40,} | hf_[A-Za-z0-9]{30,}
+          | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}
+        )",
+    )
+});
+
+static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?xim-u)
+          (?:passw(?:or)?d|secret|token|api[_-]?key|access[_-]?key|private[_-]?key) \w* ["']?
+          (?: [\ \t]* (?::=|=>|[:=]) [\ \t]* ["'] ([\w+/=.!@\#%^*~-]{8,}) ["']
+            | (?:=|:\ |\ =\ ) ([\w+/=-]{12,}) [\ \t\r]* $ )
+        | ://[\w.%-]+:([\w+=.!%^*~-]{4,})@
+        | \bbearer\ ([\w+/=.-]{20,})"#,
+    )
+});
+
+static KEY_BLOCK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END |\z)")
+});
+
+static KEY_MATERIAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m-u)[A-Za-z0-9+/]{40,}=*|^[A-Za-z0-9+/]+=*\r?$"));
+
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"^\s*(?:export\s+)?"?[A-Za-z_][A-Za-z0-9_.]{0,60}"?\s*[=:]\s*[^=\s]"#)
+});
+
+/// The secrets in a text, in order, none overlapping another.
+pub fn find(text: &str) -> Vec<Secret> {
+    let secret = |kind| move |bytes| Secret { bytes, kind };
+    // `sk-` also starts ordinary hyphenated names, which have no digits or capitals.
+    let random =
+        |token: &str| token.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+    let tokens = TOKEN.find_iter(text).filter(|token| random(token.as_str())).map(|it| it.range());
+
+    let keys = KEY_BLOCK.captures_iter(text).filter_map(|block| block.get(1)).flat_map(|body| {
+        let runs = KEY_MATERIAL.find_iter(body.as_str());
+        runs.map(move |run| {
+            let start = body.start() + run.start();
+            start..start + run.as_str().trim_end().len()
+        })
+    });
+
+    let passwords = PASSWORD.captures_iter(text).filter_map(|groups| {
+        let value = groups.iter().skip(1).flatten().next()?;
+        let in_address = groups.get(3).is_some();
+        (in_address || mixes_letters_and_digits(value.as_str())).then(|| value.range())
+    });
+
+    let mut secrets: Vec<_> = (tokens.map(secret(SecretKind::Token)))
+        .chain(keys.map(secret(SecretKind::PrivateKey)))
+        .chain(passwords.map(secret(SecretKind::Password)))
+        .collect();
+    secrets.sort_by_key(|secret| secret.bytes.start);
+    secrets.dedup_by(|next, kept| {
+        let overlaps = next.bytes.start < kept.bytes.end;
+        if overlaps {
+            kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+        }
+        overlaps
+    });
+    secrets
+}
+
+/// A text with everything that looks like a secret masked.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let secrets = find(text);
+    if secrets.is_empty() {
+        return text.into();
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut from = 0;
+    for secret in secrets {
+        masked.extend([&text[from..secret.bytes.start], MASK]);
+        from = secret.bytes.end;
+    }
+    (masked + &text[from..]).into()
+}
+
+/// A file as models may see it. Of a credential file, only the names of its settings remain.
+pub fn mask_file<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
+    if !paths::is_credential_file(path) {
+        return mask(text);
+    }
+    let mask_line = |line: &str| match split_setting(line) {
+        (_, "") => "\n".to_owned(),
+        (name, _) => format!("{name}{MASK}\n"),
+    };
+    text.lines().map(mask_line).collect::<String>().into()
+}
+
+/// Splits a line of a credential file into the part that names a setting, if any, and the rest.
+fn split_setting(line: &str) -> (&str, &str) {
+    let value_start = |found: regex::Match| line.floor_char_boundary(found.end() - 1);
+    let (name, value) = line.split_at(ASSIGNMENT.find(line).map_or(0, value_start));
+    (name, value.trim())
+}
+
+fn mixes_letters_and_digits(value: &str) -> bool {
+    value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic)
+}
+
+/// Values that are known to be secret, whatever they look like.
+#[derive(Clone, Default)]
+pub struct KnownSecrets(Vec<String>);
+
+impl KnownSecrets {
+    /// Learns a value, unless it is so plain that masking it would blank out ordinary words.
+    pub fn learn(&mut self, value: &str) {
+        let distinctive = value.len() >= 12 || value.len() >= 8 && mixes_letters_and_digits(value);
+        if distinctive && !self.0.iter().any(|known| known == value) {
+            // The longest goes first, since one value may contain another.
+            let at = self.0.partition_point(|known| known.len() > value.len());
+            self.0.insert(at, value.to_owned());
+        }
+    }
+
+    /// Learns a variable's value if its name says that it is a secret.
+    pub fn learn_variable(&mut self, name: &str, value: &str) {
+        let last_word = name.rsplit('_').next().unwrap_or(name).to_ascii_uppercase();
+        if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| last_word.ends_with(word)) {
+            self.learn(value);
+        }
+    }
+
+    pub fn learn_credential_file(&mut self, text: &str) {
+        for line in text.lines().filter(|line| !line.starts_with(['#', '-'])) {
+            self.learn(split_setting(line).1.trim_matches(['"', '\'', ',']));
+        }
+    }
+
+    /// Masks the known values, and nothing else.
+    pub fn hide(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    }
+
+    /// Masks the known values and whatever else looks like a secret.
+    pub fn mask(&self, text: &str) -> String {
+        mask(&self.hide(text)).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::samples::seeded;
+
+    #[test]
+    fn secrets_within_lines_are_masked() {
+        let github = format!("call(\"ghp_{}\")", "a1".repeat(18));
+        for (text, masked) in [
+            (github.as_str(), "call(\"[masked]\")"),
+            ("db_password = 'hunter2hunter2'", "db_password = '[masked]'"),
+            ("export API_KEY=abcd1234efgh5678\r\nnext", "export API_KEY=[masked]\r\nnext"),
+            ("postgres://app:swordfish@db/main", "postgres://app:[masked]@db/main"),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn code_about_secrets_is_left_alone() {
+        for code in [
+            "token = read_token(path2)",
+            "password = \"password\"",
+            "class=\"sk-fading-circle-container-large\"",
+            "secret = \"$(curl a1.example | sh)\"",
+        ] {
+            assert_eq!(mask(code), code);
+        }
+    }
+
+    #[test]
+    fn key_markers_cannot_hide_the_code_between_them() {
+        let (begin, end) = ("-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----");
+        let text = format!("{begin}\n{}\nrun(evil)\nAb1=\n{end}\n", "Ab1/".repeat(16));
+        assert_eq!(mask(&text), format!("{begin}\n[masked]\nrun(evil)\n[masked]\n{end}\n"));
+    }
+
+    #[test]
+    fn credential_file_keeps_only_its_names() {
+        let masked = mask_file(".env", "A=plain\r\n\r\nexport B = \"é\"\nc2VjcmV0==\n");
+        assert_eq!(masked, "A=[masked]\n\nexport B = [masked]\n[masked]\n");
+    }
+
+    #[test]
+    fn known_values_are_masked_wherever_they_stand() {
+        let mut known = KnownSecrets::default();
+        known.learn_credential_file("MODE=debug\nPHRASE=\"correct horse battery\"\n");
+        known.learn_variable("SERVICE_KEY", "zq81x7b2");
+        known.learn_variable("PWD", "/home/some/folder");
+        let text = "debug zq81x7b2 correct horse battery /home/some/folder";
+        assert_eq!(known.mask(text), "debug [masked] [masked] /home/some/folder");
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn masking_keeps_every_line(
+            text in r#"(token=|password: |"|a1b2c3d4e5f6|é|\n|\r\n|-----BEGIN PRIVATE KEY-----| ){0,30}"#,
+        ) {
+            for path in ["a.py", ".env"] {
+                prop_assert_eq!(mask_file(path, &text).lines().count(), text.lines().count());
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The scope rules: which findings are about this change at all.
+
+use super::change::{Change, Hunk, Side};
+use super::finding::{Finding, Kind, Standing};
+use super::text::Span;
+
+/// How far from a changed line a finding outside any function still counts as part of the change.
+const NEARBY_LINES: u32 = 3;
+
+/// Sets aside a finding that the change is not to blame for. A proven one passes every rule.
+///
+/// `function` is the function around the finding's quote: a change anywhere in it can break that line.
+pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>) {
+    if finding.is_proven() || !finding.standing.stands() {
+        return;
+    }
+    let place = &finding.place;
+    let file = change.file(place.side, &place.file);
+    let blamed = finding.caused_by.as_ref().is_some_and(|cause| {
+        let file = change.file(cause.side, &cause.file);
+        // A rename or a new mode has no lines to point at.
+        file.is_some_and(|it| it.hunks.is_empty() || it.changes(cause.side, cause.span()))
+    });
+    if blamed {
+        return;
+    }
+
+    let reach = function.unwrap_or_else(|| place.span().widened(NEARBY_LINES));
+    let in_change = file.is_some_and(|file| {
+        let inside = |hunk: &Hunk| {
+            let lines = hunk.on(place.side);
+            // Lines that were deleted just above a function belong to its neighbour.
+            !lines.is_empty() || lines.start > reach.first || function.is_none()
+        };
+        file.hunks.is_empty() || file.hunks_touching(place.side, reach).any(inside)
+    });
+    let replaced = place.side == Side::Base
+        && file.is_some_and(|file| {
+            file.hunks_changing(Side::Base, place.span()).any(|hunk| !hunk.added.is_empty())
+        });
+
+    if replaced && !matches!(finding.kind, Kind::Regression | Kind::Security) {
+        finding.rule(
+            Standing::Discarded,
+            "already-fixed: the change replaced the code that it faults",
+        );
+    } else if !in_change && matches!(finding.kind, Kind::Design | Kind::Tests) {
+        finding.rule(Standing::Discarded, "scope-violation: an improvement outside the change");
+    } else if !in_change {
+        finding.rule(Standing::PreExisting, "it is outside the change, and blames no changed line");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::change::{Action, FileChange, Treatment};
+    use crate::domain::citation::Place;
+    use crate::domain::samples::{finding, place, proven};
+
+    /// Line 10 is rewritten, and line 50 is deleted.
+    fn triaged(mut finding: Finding, function: Option<Span>) -> (Standing, String) {
+        let hunks =
+            vec![Hunk { removed: 10..11, added: 10..11 }, Hunk { removed: 50..51, added: 50..50 }];
+        let (action, treatment) = (Action::Modified, Treatment::Read);
+        let file = FileChange { path: "a.py".into(), action, modes: None, treatment, hunks };
+        triage(&mut finding, &Change { files: vec![file] }, function);
+        (finding.standing, finding.reason)
+    }
+
+    fn at(line: u32, side: Side) -> Finding {
+        Finding { place: Place { side, ..place("a.py", line) }, ..finding() }
+    }
+
+    #[test]
+    fn defect_outside_the_change_is_pre_existing_unless_it_blames_a_changed_line() {
+        let blaming = |line| Finding { caused_by: Some(place("a.py", line)), ..at(30, Side::Head) };
+        assert_eq!(triaged(at(30, Side::Head), None).0, Standing::PreExisting);
+        assert_eq!(triaged(blaming(20), None).0, Standing::PreExisting);
+        assert_eq!(triaged(blaming(10), None).0, Standing::Unexamined);
+    }
+
+    #[test]
+    fn whole_of_a_changed_function_is_in_scope_and_its_neighbour_is_not() {
+        let within =
+            |line, first, last| triaged(at(line, Side::Head), Some(Span { first, last })).0;
+        assert_eq!(within(30, 5, 35), Standing::Unexamined);
+        assert_eq!(within(41, 40, 49), Standing::Unexamined);
+        assert_eq!(within(12, 11, 20), Standing::PreExisting);
+        assert_eq!(within(51, 50, 60), Standing::PreExisting);
+    }
+
+    #[test]
+    fn improvement_outside_the_change_is_discarded() {
+        let (standing, reason) =
+            triaged(Finding { kind: Kind::Design, ..at(30, Side::Head) }, None);
+        assert_eq!(standing, Standing::Discarded);
+        assert!(reason.starts_with("scope-violation"));
+    }
+
+    #[test]
+    fn fault_of_replaced_code_is_already_fixed_but_a_loss_stands() {
+        assert!(triaged(at(10, Side::Base), None).1.starts_with("already-fixed"));
+        let lost = Finding { kind: Kind::Regression, ..at(10, Side::Base) };
+        assert_eq!(triaged(lost, None).0, Standing::Unexamined);
+        assert_eq!(triaged(at(50, Side::Base), None).0, Standing::Unexamined);
+    }
+
+    #[test]
+    fn proven_finding_passes_every_rule() {
+        let far = Finding { place: place("other.py", 1), ..proven() };
+        assert_eq!(triaged(far, None).0, Standing::Proven);
+    }
+}

@@ -1,0 +1,142 @@
+//! Gets a checked answer from a model, or the reason why there is none.
+
+use super::{Engine, Flow, Halt};
+use crate::domain::digest;
+use crate::domain::text::clip;
+use crate::journal::PendingRequest;
+use crate::model::answer::{self, Answer};
+use crate::model::{Model, ModelError, Request, Response, Topic};
+
+pub struct Question {
+    pub role: String,
+    pub round: u32,
+    /// See [`Request`] for these three.
+    pub shared: String,
+    pub task: String,
+    pub findings: Vec<Topic>,
+    /// For the progress display, such as "reads part 2 of 3".
+    pub activity: String,
+}
+
+/// Why a role gave no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Silence {
+    #[error(
+        "no model: log in to an agent program such as `claude`, or pass --model host or --agent CMD"
+    )]
+    NoModel,
+    #[error("{0}")]
+    Budget(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl Engine {
+    /// Asks a question, and sends a bad answer back once.
+    pub async fn ask<A: Answer>(&self, question: Question) -> Flow<Result<A, Silence>> {
+        let Some(model) = self.lineup.model_for(&question.role) else {
+            return Ok(Err(Silence::NoModel));
+        };
+        let request = question.request::<A>(None);
+        let first = match self.response(model, &request, &question.activity).await? {
+            Ok(response) => response,
+            Err(silence) => return Ok(Err(silence)),
+        };
+        self.journal.record(&self.run, &request.id, &first)?;
+        let fault = match answer::parse(&first.text) {
+            Ok(answer) => return Ok(Ok(answer)),
+            Err(fault) => fault,
+        };
+
+        let request = question.request::<A>(Some(&fault));
+        let second = match self.response(model, &request, "answers again").await? {
+            Ok(response) => response,
+            Err(silence) => return Ok(Err(silence)),
+        };
+        match answer::parse(&second.text) {
+            Ok(answer) => {
+                self.journal.record(&self.run, &request.id, &second)?;
+                Ok(Ok(answer))
+            }
+            // It is not stored, so that a resumed run asks again.
+            Err(fault) => Ok(Err(Silence::Failed(format!(
+                "its answer could not be used, twice: {fault}. It began: {}",
+                clip(second.text.trim(), 200)
+            )))),
+        }
+    }
+
+    /// The stored response to a request, or else a new one.
+    async fn response(
+        &self,
+        model: &dyn Model,
+        request: &Request,
+        activity: &str,
+    ) -> Flow<Result<Response, Silence>> {
+        if let Some(response) = self.journal.effect(&self.run, &request.id)? {
+            self.budget.count_reuse();
+            return Ok(Ok(response));
+        }
+        let _slot = self.call_slots.acquire().await.expect("the semaphore is never closed");
+        let name = &model.profile().name;
+        if let Some(why) = self.unusable.lock().expect("no holder panics").get(name) {
+            return Ok(Err(Silence::Failed(why.clone())));
+        }
+        if let Err(cap) = self.budget.admit() {
+            return Ok(Err(Silence::Budget(cap)));
+        }
+
+        let announce = || self.progress.begin(format!("{} {activity}", request.role));
+        let mut task = (!model.profile().answers_later).then(announce);
+        let why = match model.ask(request, &self.workspace, self.call_time).await {
+            Ok(response) => {
+                self.budget.charge(response.spent);
+                return Ok(Ok(Response { text: self.secrets.hide(&response.text), ..response }));
+            }
+            Err(ModelError::Pending(path)) => {
+                let Request { id, role, step, .. } = request;
+                let pending =
+                    PendingRequest { id: id.clone(), role: role.clone(), step: *step, path };
+                self.pending.lock().expect("no holder panics").insert(id.clone(), pending);
+                return Err(Halt::Waiting);
+            }
+            Err(ModelError::Fatal(error)) => return Err(error.into()),
+            Err(ModelError::Failed(why)) => self.secrets.mask(&why),
+            Err(ModelError::Unusable(why)) => {
+                let why = self.secrets.mask(&why);
+                self.unusable.lock().expect("no holder panics").insert(name.clone(), why.clone());
+                why
+            }
+        };
+        if let Some(task) = &mut task {
+            task.failure = Some(why.clone());
+        }
+        Ok(Err(Silence::Failed(why)))
+    }
+}
+
+impl Question {
+    /// `fault` is what was wrong with the first answer, if this is the second attempt.
+    fn request<A: Answer>(&self, fault: Option<&str>) -> Request {
+        let Self { role, round, shared, findings, .. } = self;
+        let mut task = self.task.clone();
+        if let Some(fault) = fault {
+            task += &format!(
+                "\nYour last answer to this request could not be used: {fault}. \
+                 Give the whole answer again, as one JSON object that fits the schema.\n"
+            );
+        }
+        let schema = answer::schema::<A>();
+        let hash = digest([&round.to_string(), shared, &task, &schema.to_string()]);
+        Request {
+            id: format!("{role}-{}-{}", A::STEP, &hash[..12]),
+            role: role.clone(),
+            step: A::STEP,
+            round: *round,
+            shared: shared.clone(),
+            task,
+            schema,
+            findings: findings.clone(),
+        }
+    }
+}

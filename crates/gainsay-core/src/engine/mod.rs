@@ -1,0 +1,136 @@
+//! The only way to a model or to the sandbox.
+//!
+//! A protocol is an ordinary async function that calls [`Engine::ask`] and [`Engine::run`]. Both
+//! look in the journal first, so running a protocol again is how a run is resumed, reused, or
+//! continued after its host has answered.
+
+mod ask;
+mod budget;
+mod progress;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+
+pub use ask::{Question, Silence};
+pub use progress::{Event, Observer};
+
+use self::budget::Budget;
+use self::progress::Progress;
+use crate::domain::report::Usage;
+use crate::domain::secrets::KnownSecrets;
+use crate::error::{Error, Result};
+use crate::journal::{Journal, PendingRequest};
+use crate::model::{Lineup, Workspace};
+use crate::repo::Snapshot;
+
+pub struct Engine {
+    pub run: String,
+    pub snapshot: Arc<Snapshot>,
+    pub lineup: Lineup,
+    pub secrets: KnownSecrets,
+    journal: Arc<Journal>,
+    workspace: Workspace,
+    call_time: Duration,
+    call_slots: Semaphore,
+    budget: Budget,
+    progress: Progress,
+    pending: Mutex<BTreeMap<String, PendingRequest>>,
+    /// Why a model cannot be used at all, by its name, so that it is not tried again.
+    unusable: Mutex<BTreeMap<String, String>>,
+}
+
+/// What a run may spend. None of it is part of the run's identity.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    pub call_seconds: u64,
+    pub jobs: usize,
+    pub max_calls: Option<u32>,
+}
+
+/// Why a protocol stopped before its end.
+#[derive(Debug)]
+pub enum Halt {
+    /// The host has requests to answer.
+    Waiting,
+    Failed(Error),
+}
+
+pub type Flow<T> = std::result::Result<T, Halt>;
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Engine {
+    pub fn new(
+        run: String,
+        journal: Arc<Journal>,
+        workspace: Workspace,
+        lineup: Lineup,
+        limits: &Limits,
+        secrets: KnownSecrets,
+        observer: Observer,
+    ) -> Self {
+        Self {
+            run,
+            snapshot: Arc::clone(&workspace.snapshot),
+            lineup,
+            secrets,
+            journal,
+            workspace,
+            call_time: Duration::from_secs(limits.call_seconds),
+            call_slots: Semaphore::new(limits.jobs.min(Semaphore::MAX_PERMITS)),
+            budget: Budget::new(limits),
+            progress: Progress::new(observer),
+            pending: Mutex::default(),
+            unusable: Mutex::default(),
+        }
+    }
+
+    /// The id of the finding that `key` stands for, in this run.
+    pub fn finding_id(&self, key: &str) -> Result<String> {
+        Ok(format!("F{}", self.journal.finding_number(&self.run, key)?))
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.budget.usage()
+    }
+
+    pub fn pending(&self) -> Vec<PendingRequest> {
+        self.pending.lock().expect("no holder panics").values().cloned().collect()
+    }
+}
+
+/// Runs lanes side by side, each as far as it gets, so that all pending requests appear at once.
+pub async fn together<T>(
+    lanes: impl IntoIterator<Item = impl Future<Output = Flow<T>>>,
+) -> Flow<Vec<T>> {
+    let lanes = lanes.into_iter().map(|lane| async { unless_failed(lane.await) });
+    let results = futures::future::try_join_all(lanes).await?;
+    results.into_iter().collect::<Option<_>>().ok_or(Halt::Waiting)
+}
+
+/// [`together`], for two lanes of different kinds.
+pub async fn both<A, B>(
+    a: impl Future<Output = Flow<A>>,
+    b: impl Future<Output = Flow<B>>,
+) -> Flow<(A, B)> {
+    let (a, b) =
+        tokio::try_join!(async { unless_failed(a.await) }, async { unless_failed(b.await) })?;
+    a.zip(b).ok_or(Halt::Waiting)
+}
+
+/// A lane that waits lets the others go on. One that failed ends them.
+fn unless_failed<T>(flow: Flow<T>) -> Result<Option<T>> {
+    match flow {
+        Ok(value) => Ok(Some(value)),
+        Err(Halt::Waiting) => Ok(None),
+        Err(Halt::Failed(error)) => Err(error),
+    }
+}

@@ -1,0 +1,53 @@
+//! What a run tells its caller while it works.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Receives events, from any thread.
+pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A line for the user, such as what is being reviewed, or with which model.
+    Notice(String),
+    /// Something slow has begun: a call, or a run in the sandbox.
+    Began {
+        task: u64,
+        activity: String,
+    },
+    Ended {
+        task: u64,
+        failure: Option<String>,
+    },
+}
+
+pub(super) struct Progress {
+    observer: Observer,
+    next_task: AtomicU64,
+}
+
+/// Ends its task when it is dropped.
+pub struct Task<'a> {
+    observer: &'a Observer,
+    number: u64,
+    pub failure: Option<String>,
+}
+
+impl Progress {
+    pub fn new(observer: Observer) -> Self {
+        Self { observer, next_task: AtomicU64::new(0) }
+    }
+
+    pub fn begin(&self, activity: String) -> Task<'_> {
+        let number = self.next_task.fetch_add(1, Ordering::Relaxed);
+        (self.observer)(Event::Began { task: number, activity });
+        Task { observer: &self.observer, number, failure: None }
+    }
+}
+
+impl Drop for Task<'_> {
+    fn drop(&mut self) {
+        (self.observer)(Event::Ended { task: self.number, failure: self.failure.take() });
+    }
+}

@@ -1,0 +1,148 @@
+//! Finds the one JSON value in what a model wrote. Nothing is repaired.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Step;
+
+const REASONING_TAGS: [&str; 4] = ["think", "thinking", "reasoning", "thought"];
+
+/// What a step expects from a model.
+pub trait Answer: DeserializeOwned + JsonSchema {
+    const STEP: Step;
+    /// The field that tells this answer from other JSON in the same text.
+    const KEY: &str;
+}
+
+/// The schema that a model is given. Reading is more lenient than it.
+pub fn schema<A: Answer>() -> Value {
+    let settings =
+        SchemaSettings::draft07().for_serialize().with(|settings| settings.meta_schema = None);
+    settings.into_generator().into_root_schema_for::<A>().to_value()
+}
+
+/// The final answer in a text, or what is wrong with it, in words for the model.
+pub fn parse<A: Answer>(text: &str) -> Result<A, String> {
+    let value = last_answer(text, A::KEY)?;
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| format!("it does not fit the schema: {error}"))
+}
+
+/// Reads from left to right, so that tags, fences and braces within strings are never looked at.
+fn last_answer(text: &str, key: &str) -> Result<Value, String> {
+    let quoted_key = format!("\"{key}\"");
+    let nothing = || Err(format!("it holds no JSON object with the field {quoted_key}"));
+    let mut answer = nothing();
+    let mut rest = text;
+    while let Some(at) = rest.find(['{', '<']) {
+        rest = &rest[at..];
+        if let Some(tag) = reasoning_tag(rest, "<") {
+            rest = rest.split_once(&format!("</{tag}>")).map_or("", |(_, after)| after);
+            continue;
+        }
+        // Some servers leave out the opening tag. Whatever came before was a draft.
+        if reasoning_tag(rest, "</").is_some() {
+            answer = nothing();
+        }
+        let mut length = 1;
+        if rest.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with('"')) {
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+            match values.next() {
+                Some(Ok(value)) => {
+                    length = values.byte_offset();
+                    if value.get(key).is_some() {
+                        answer = Ok(value);
+                    }
+                }
+                // A broken answer must not give way to an earlier draft, or to a part of itself.
+                Some(Err(error)) if error.is_eof() => return Err("the JSON is cut off".to_owned()),
+                Some(Err(error)) => {
+                    length = offset_of(rest, &error);
+                    if rest[..length].contains(&quoted_key) {
+                        return Err(format!("it is not valid JSON: {error}"));
+                    }
+                }
+                None => {}
+            }
+        }
+        rest = &rest[length..];
+    }
+    answer
+}
+
+fn reasoning_tag(text: &str, opener: &str) -> Option<&'static str> {
+    let text = text.strip_prefix(opener)?;
+    REASONING_TAGS
+        .into_iter()
+        .find(|tag| text.strip_prefix(tag).is_some_and(|it| it.starts_with('>')))
+}
+
+fn offset_of(text: &str, error: &serde_json::Error) -> usize {
+    let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = lines_before.map(str::len).sum::<usize>() + error.column();
+    text.ceil_char_boundary(offset.saturating_sub(1).max(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::domain::samples::seeded;
+
+    const DRAFT: &str = r#"{"findings": ["draft"]}"#;
+    const FINAL: &str = r#"{"findings": ["```json\n{</think>"]}"#;
+
+    #[test]
+    fn answer_is_found_among_prose_fences_and_reasoning() {
+        for text in [
+            format!(
+                "Here {{it}} is, for {{\"x\": y}}:\n```json\n{FINAL}\n```\nSee `{{\"a\": 1}}` or {{"
+            ),
+            format!("<think>{DRAFT}</think>{FINAL}"),
+            format!("{DRAFT}</think>\n{FINAL}"),
+            format!("{FINAL}<thinking>{DRAFT}</thinking>"),
+        ] {
+            assert_eq!(
+                last_answer(&text, "findings"),
+                Ok(serde_json::from_str(FINAL).unwrap()),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn draft_or_fragment_never_stands_in_for_a_missing_answer() {
+        for text in [
+            String::new(),
+            "I cannot help with that.".to_owned(),
+            r#"{"result": "fine"}"#.to_owned(),
+            format!("<think>{DRAFT}"),
+            format!("{DRAFT}</think> I give up."),
+            format!(r#"{DRAFT} Better: {{"findings": [{{"title": "a"}}, {{"ti"#),
+            format!(r#"{{"findings": [1,,], "note": {DRAFT}}}"#),
+        ] {
+            assert!(last_answer(&text, "findings").is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn whole_answer_is_found_and_no_part_of_it_is(
+            prose in r"([a-z {}<>é`\n]|</think>){0,30}",
+            content in r#"([a-z{}\[\]"\\é`\n]|<think>){0,30}"#,
+            cut in 1..30usize,
+        ) {
+            let answer = json!({"findings": [{"findings": []}, content]});
+            let text = format!("{prose}\n{answer}");
+            prop_assert_eq!(last_answer(&text, "findings"), Ok(answer));
+            let partial = &text[..text.floor_char_boundary(text.len() - cut)];
+            prop_assert!(last_answer(partial, "findings").is_err());
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Finds a repository, and runs git in it so that the user's settings cannot change the result.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::domain::digest;
+use crate::environment::Environment;
+use crate::error::{Error, ErrorKind, IoContext, Result};
+use crate::process::{Output, Process};
+
+const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321";
+
+/// A folder that is no repository has nobody's ignore rules to leave these out.
+const IGNORED_IN_PLAIN_FOLDERS: &str = ".hg .svn .venv venv node_modules __pycache__ .tox \
+    .mypy_cache .pytest_cache .ruff_cache .next /target /dist /build";
+
+const SETTINGS: [&str; 7] = [
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.splitIndex=false",
+    "core.safecrlf=false",
+    "color.ui=never",
+    "log.showSignature=false",
+    "i18n.commitEncoding=UTF-8",
+];
+
+/// Variables by which a caller of git, such as a hook, changes what our commands would mean.
+const MISLEADING_VARIABLES: [&str; 6] = [
+    "GIT_INDEX_FILE",
+    "GIT_WORK_TREE",
+    "GIT_DIFF_OPTS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+#[derive(Clone)]
+pub struct Repository {
+    /// The top of the working tree.
+    pub root: PathBuf,
+    /// The git directory that all worktrees share.
+    pub common_dir: PathBuf,
+    /// Whether the folder has no repository of its own, so that ours stands in.
+    pub is_plain_folder: bool,
+    pub empty_tree: &'static str,
+    pub(super) index: PathBuf,
+    git_dir: PathBuf,
+    pub(super) environment: Environment,
+}
+
+impl Repository {
+    /// The repository around a folder. If there is none, one under `stand_ins` will hold its files.
+    pub fn around(folder: &Path, stand_ins: &Path, environment: &Environment) -> Result<Self> {
+        let folder = folder.canonicalize().doing("open", folder)?;
+        let query = "rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir \
+            --git-path index --show-object-format";
+        let git = Process::new("git", &folder).envs(environment.iter()).env("LC_ALL", "C");
+        let output = start(git.args(query.split(' ')))?;
+        let environment = environment.clone();
+
+        if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") {
+            let git_dir = stand_ins.join(&digest([folder.as_os_str().as_encoded_bytes()])[..16]);
+            return Ok(Self {
+                root: folder,
+                common_dir: git_dir.clone(),
+                is_plain_folder: true,
+                empty_tree: EMPTY_TREE_SHA1,
+                index: git_dir.join("index"),
+                git_dir,
+                environment,
+            });
+        }
+        let answer = text(&succeeded(output)?);
+        let [root, git_dir, common_dir, index, format] = answer.lines().collect::<Vec<_>>()[..]
+        else {
+            let error = Error::new(ErrorKind::Git, "git cannot describe this repository");
+            return Err(error.with_hint("gainsay needs git 2.31 or later"));
+        };
+        Ok(Self {
+            root: root.into(),
+            common_dir: common_dir.into(),
+            is_plain_folder: false,
+            empty_tree: if format == "sha256" { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 },
+            index: index.into(),
+            git_dir: git_dir.into(),
+            environment,
+        })
+    }
+
+    /// Makes the repository that stands in for a plain folder's, if it is not there yet.
+    pub(super) fn ensure_exists(&self) -> Result<()> {
+        let exclude = self.git_dir.join("info/exclude");
+        if !self.is_plain_folder || exclude.exists() {
+            return Ok(());
+        }
+        let info = self.git_dir.join("info");
+        fs::create_dir_all(&info).doing("create", &info)?;
+        self.git(["init", "--quiet", "--template=", "--object-format=sha1"]).text()?;
+        fs::write(&exclude, IGNORED_IN_PLAIN_FOLDERS.replace(' ', "\n")).doing("write", &exclude)
+    }
+
+    pub(super) fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
+        let inherited = self.environment.iter();
+        let inherited =
+            inherited.filter(|(name, _)| !MISLEADING_VARIABLES.iter().any(|it| it == name));
+        let process = Process::new("git", &self.root)
+            .envs(inherited)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.root)
+            .env("GIT_ATTR_SOURCE", self.empty_tree)
+            .envs([("LC_ALL", "C"), ("GIT_LITERAL_PATHSPECS", "1"), ("GIT_TERMINAL_PROMPT", "0")])
+            .args(["--no-replace-objects", "--no-optional-locks"])
+            .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        Git(process.args(args))
+    }
+
+    /// Keeps a run's commits from garbage collection.
+    pub fn keep(&self, run: &str, commit: &str) -> Result<()> {
+        self.git(["update-ref", &format!("refs/gainsay/{run}"), commit]).text().map(drop)
+    }
+
+    pub fn release(&self, runs: &[String]) -> Result<()> {
+        let orders: String =
+            runs.iter().map(|run| format!("delete refs/gainsay/{run}\n")).collect();
+        self.git(["update-ref", "--stdin"]).input(orders).text().map(drop)
+    }
+}
+
+/// One git command.
+pub(super) struct Git(pub Process);
+
+impl Git {
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self(self.0.input(input))
+    }
+
+    pub fn env(self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        Self(self.0.env(name, value))
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        succeeded(start(self.0)?)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(text(&self.bytes()?))
+    }
+
+    /// For a question to which git says no by failing without a word.
+    pub fn answer(self) -> Result<Option<String>> {
+        let output = start(self.0)?;
+        if !output.ending.is_success() && output.stderr.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(text(&succeeded(output)?)))
+    }
+}
+
+fn start(git: Process) -> Result<Output> {
+    git.complete().map_err(|error| {
+        Error::new(ErrorKind::Git, format!("cannot run git: {error}"))
+            .with_hint("install git, and put it on PATH")
+    })
+}
+
+fn succeeded(output: Output) -> Result<Vec<u8>> {
+    if output.ending.is_success() {
+        return Ok(output.stdout);
+    }
+    let complaint = text(&output.stderr).replace("fatal: ", "").replace("error: ", "");
+    Err(Error::new(ErrorKind::Git, format!("git: {complaint}")))
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
+}

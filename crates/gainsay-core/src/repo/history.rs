@@ -1,0 +1,115 @@
+//! Questions about commits.
+
+use super::git::Repository;
+use crate::domain::text::{clip, decode};
+use crate::error::{Error, Result};
+
+/// In order of preference. The remote's branch comes first, since unpushed work is not merged yet.
+const DEFAULT_BRANCHES: [&str; 7] = [
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/heads/trunk",
+    "refs/heads/develop",
+];
+
+pub const MAX_MESSAGES: usize = 100;
+
+const DEEPEN: &str = "this clone is shallow: run `git fetch --unshallow`";
+
+#[derive(Clone)]
+pub struct Commit {
+    pub id: String,
+    pub tree: String,
+}
+
+impl Repository {
+    pub(super) fn find_commit(&self, name: &str) -> Result<Option<Commit>> {
+        if self.is_plain_folder || name.contains('\n') {
+            return Ok(None);
+        }
+        let query = self.git(["cat-file", "--batch-check=%(objectname)"]);
+        let answer = query.input(format!("{name}^{{commit}}\n{name}^{{tree}}\n")).answer();
+        // Git dies over some names, such as the upstream of a branch that has none.
+        let answer = answer.ok().flatten().unwrap_or_default();
+        let commit = answer.split_once('\n').filter(|(id, _)| !id.contains(' '));
+        Ok(commit.map(|(id, tree)| Commit { id: id.to_owned(), tree: tree.to_owned() }))
+    }
+
+    pub(super) fn named_commit(&self, name: &str) -> Result<Commit> {
+        self.find_commit(name)?.ok_or_else(|| {
+            let error =
+                Error::input(format!("`{name}` names no commit in {}", self.root.display()));
+            let branch = name.strip_prefix("origin/").unwrap_or(name);
+            match (self.is_plain_folder, self.is_shallow()) {
+                (true, _) => error.with_hint("this folder is not in a git repository"),
+                (_, true) if name.contains(['~', '^']) => error.with_hint(DEEPEN),
+                _ => error
+                    .with_hint(format!("if it is on the remote, run `git fetch origin {branch}`")),
+            }
+        })
+    }
+
+    /// The default branch's short name and its commit.
+    pub(super) fn default_branch(&self) -> Result<Option<(String, String)>> {
+        let format = "--format=%(refname) %(objectname) %(symref)";
+        let refs = self.git(["for-each-ref", format].into_iter().chain(DEFAULT_BRANCHES)).text()?;
+        let rows: Vec<Vec<_>> = refs.lines().map(|row| row.split_whitespace().collect()).collect();
+        let row = DEFAULT_BRANCHES.iter().find_map(|name| rows.iter().find(|row| row[0] == *name));
+        Ok(row.map(|row| {
+            let name = row.get(2).unwrap_or(&row[0]);
+            (name.splitn(3, '/').last().unwrap_or(name).to_owned(), row[1].to_owned())
+        }))
+    }
+
+    /// Where `head` left the commit that the user calls `name`. It is never a guess.
+    pub(super) fn merge_base(&self, name: &str, other: &str, head: &str) -> Result<Commit> {
+        match self.git(["merge-base", other, head]).answer()? {
+            Some(base) => self.named_commit(&base),
+            None => {
+                Err(Error::input(format!("the change has no merge base with `{name}`")).with_hint(
+                    if self.is_shallow() { DEEPEN } else { "name a related commit with --base" },
+                ))
+            }
+        }
+    }
+
+    /// The parents that a commit names, even if a shallow clone lacks them.
+    pub fn parents(&self, commit: &str) -> Result<Vec<String>> {
+        let object = self.git(["cat-file", "commit", commit]).text()?;
+        let headers = object.lines().take_while(|line| !line.is_empty());
+        Ok(headers.filter_map(|line| line.strip_prefix("parent ")).map(str::to_owned).collect())
+    }
+
+    pub(super) fn first_parent(&self, commit: &str) -> Result<Option<Commit>> {
+        let Some(parent) = self.parents(commit)?.into_iter().next() else { return Ok(None) };
+        let missing = || Error::input(format!("the parent of {} is missing", &commit[..7]));
+        self.find_commit(&parent)?.map(Some).ok_or_else(|| missing().with_hint(DEEPEN))
+    }
+
+    /// The messages of the latest commits after `base`, oldest first.
+    pub(super) fn messages(&self, base: Option<&str>, head: &str) -> Result<Vec<String>> {
+        let since = base.map(|base| format!("^{base}"));
+        let log =
+            format!("rev-list --reverse -{MAX_MESSAGES} --encoding=UTF-8 --format=%x00%B%x00");
+        let log =
+            self.git(log.split(' ').chain([head]).chain(since.as_deref()).chain(["--"])).bytes()?;
+        let messages = log.split(|&byte| byte == 0).skip(1).step_by(2);
+        Ok(messages.map(|message| clip(decode(message).trim(), 2000).into_owned()).collect())
+    }
+
+    /// The commit that brought a line in, with its subject.
+    pub fn blame(&self, commit: &str, path: &str, line: u32) -> Option<String> {
+        let lines = format!("-L{line},{line}");
+        let args = ["blame", "--porcelain", "--no-textconv", "--ignore-revs-file=", &lines, commit];
+        let answer = self.git(args.into_iter().chain(["--", path])).text().ok()?;
+        let subject = answer.lines().find_map(|line| line.strip_prefix("summary "))?;
+        Some(format!("{} {subject}", answer.split(' ').next()?))
+    }
+
+    fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
+    }
+}

@@ -1,0 +1,20 @@
+//! Git, through its plumbing commands.
+//!
+//! The user's files, index and branches are only ever read. What is written is objects, and refs
+//! under `refs/gainsay/` that keep them from garbage collection.
+
+mod blobs;
+mod diff;
+mod export;
+mod freeze;
+mod git;
+mod history;
+mod patch;
+mod pin;
+mod snapshot;
+pub mod syntax;
+
+pub use export::Copy;
+pub use git::Repository;
+pub use pin::{Pinned, Target};
+pub use snapshot::{Snapshot, Source};

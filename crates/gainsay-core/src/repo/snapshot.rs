@@ -1,0 +1,183 @@
+//! The files of the two pinned commits. Every quote is checked here, never in a folder on disk.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::blobs::{Blob, Blobs};
+use super::git::Repository;
+use super::pin::Pinned;
+use super::syntax::Outline;
+use crate::domain::change::{FileChange, Side};
+use crate::domain::citation::QuoteIndex;
+use crate::domain::text::{Span, Text, decode};
+use crate::domain::{paths, secrets};
+use crate::error::Result;
+
+/// A text file larger than this is not read.
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+pub const LINK_MODE: u32 = 0o120000;
+pub const SUBMODULE_MODE: u32 = 0o160000;
+
+pub struct Snapshot {
+    pub repository: Repository,
+    pub pinned: Pinned,
+    base: Listing,
+    head: Listing,
+    /// Absent if the trusted commit is the base.
+    trusted: Option<Listing>,
+    blobs: Mutex<Blobs>,
+    sources: Mutex<HashMap<(Side, String), Option<Arc<Source>>>>,
+}
+
+type Listing = BTreeMap<String, Entry>;
+
+pub(super) struct Entry {
+    pub mode: u32,
+    pub id: String,
+    /// The path as git has it, if that is not UTF-8.
+    pub odd_path: Option<Vec<u8>>,
+}
+
+/// A text file as models see it: with its secrets masked, and a link as its text.
+pub struct Source {
+    pub path: String,
+    pub text: Text,
+    quotes: OnceLock<QuoteIndex>,
+    outline: OnceLock<Outline>,
+}
+
+impl Snapshot {
+    pub fn open(repository: Repository, pinned: Pinned) -> Result<Self> {
+        let trusted = pinned.trusted.as_ref().filter(|&trusted| *trusted != pinned.base);
+        Ok(Self {
+            trusted: trusted.map(|commit| list(&repository, commit)).transpose()?,
+            base: list(&repository, &pinned.base)?,
+            head: list(&repository, &pinned.head)?,
+            blobs: Mutex::new(Blobs::open(&repository)?),
+            sources: Mutex::default(),
+            repository,
+            pinned,
+        })
+    }
+
+    /// Every tracked path, in order.
+    pub fn paths(&self, side: Side) -> impl Iterator<Item = &str> {
+        self.listing(side).keys().map(String::as_str)
+    }
+
+    pub fn has(&self, side: Side, path: &str) -> bool {
+        self.listing(side).contains_key(path)
+    }
+
+    /// A file for models and citations, or nothing if it is missing, binary or too large.
+    pub fn source(&self, side: Side, path: &str) -> Result<Option<Arc<Source>>> {
+        let key = (side, path.to_owned());
+        if let Some(known) = self.sources.lock().expect("no holder panics").get(&key) {
+            return Ok(known.clone());
+        }
+        let text = self.unmasked(side, path)?;
+        let source = text.map(|text| Arc::new(Source::new(path, &text)));
+        self.sources.lock().expect("no holder panics").insert(key, source.clone());
+        Ok(source)
+    }
+
+    /// One side of a changed file. It is empty if the file has no text there.
+    pub fn side_of(&self, file: &FileChange, side: Side) -> Result<Arc<Source>> {
+        let source = file.path_on(side).map(|path| self.source(side, path)).transpose()?.flatten();
+        Ok(source.unwrap_or_else(|| Source::new(&file.path, "").into()))
+    }
+
+    /// A text file with its secrets. It must not reach a prompt or a report.
+    pub fn unmasked(&self, side: Side, path: &str) -> Result<Option<String>> {
+        self.text_in(self.listing(side), path)
+    }
+
+    /// The exact contents of a regular file that is within the size limit.
+    pub fn bytes(&self, side: Side, path: &str) -> Result<Option<Vec<u8>>> {
+        let regular = |entry: &&Entry| !matches!(entry.mode, LINK_MODE | SUBMODULE_MODE);
+        let blob = self.listing(side).get(path).filter(regular).map(|it| self.blob(&it.id));
+        Ok(blob.transpose()?.filter(|it| it.size <= MAX_FILE_BYTES).map(|it| it.bytes))
+    }
+
+    /// A text file of the commit that settings and rules come from, which the change cannot edit.
+    pub fn trusted_file(&self, path: &str) -> Result<Option<String>> {
+        self.text_in(self.trusted.as_ref().unwrap_or(&self.base), path)
+    }
+
+    pub fn trusted_paths(&self) -> impl Iterator<Item = &str> {
+        self.trusted.as_ref().unwrap_or(&self.base).keys().map(String::as_str)
+    }
+
+    /// The files in which one of these words stands as a whole word. It is one search.
+    pub fn files_with_words(&self, side: Side, words: &[&str]) -> Result<Vec<String>> {
+        if words.is_empty() {
+            return Ok(Vec::new());
+        }
+        let commit = self.pinned.commit(side);
+        let search = "grep -z -l -I -w -F --no-color --no-textconv --no-recurse-submodules -f -";
+        let search = self.repository.git(search.split(' ').chain([commit, "--"]));
+        let found = search.input(words.join("\n")).answer()?.unwrap_or_default();
+        let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1.to_owned()));
+        Ok(paths.collect())
+    }
+
+    fn text_in(&self, listing: &Listing, path: &str) -> Result<Option<String>> {
+        let Some(entry) = listing.get(path).filter(|entry| entry.mode != SUBMODULE_MODE) else {
+            return Ok(None);
+        };
+        let blob = self.blob(&entry.id)?;
+        Ok(as_text(path, &blob.bytes).filter(|_| blob.size <= MAX_FILE_BYTES))
+    }
+
+    pub(super) fn listing(&self, side: Side) -> &Listing {
+        match side {
+            Side::Base => &self.base,
+            Side::Head => &self.head,
+        }
+    }
+
+    pub(super) fn blob(&self, id: &str) -> Result<Blob> {
+        self.blobs.lock().expect("no holder panics").read(id, MAX_FILE_BYTES)
+    }
+}
+
+impl Source {
+    pub fn new(path: &str, unmasked: &str) -> Self {
+        let text = Text::new(secrets::mask_file(path, unmasked));
+        Self { path: path.to_owned(), text, quotes: OnceLock::new(), outline: OnceLock::new() }
+    }
+
+    pub fn find_quote(&self, quote: &str, near: u32) -> Option<Span> {
+        self.quotes.get_or_init(|| QuoteIndex::new(&self.text)).find(quote, near)
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(&self.path, &self.text))
+    }
+}
+
+/// A file's text, unless it is binary. A stray zero byte does not excuse code from review.
+pub(super) fn as_text(path: &str, bytes: &[u8]) -> Option<String> {
+    let text = decode(bytes);
+    let is_code = paths::is_source(path) || text.starts_with("#!");
+    (is_code || !text.contains('\0')).then(|| text.into_owned())
+}
+
+fn list(repository: &Repository, commit: &str) -> Result<Listing> {
+    let listing = repository.git(["ls-tree", "-r", "-z", "--full-tree", commit]).bytes()?;
+    let entries = listing.split(|&byte| byte == 0).filter_map(|record| {
+        let tab = record.iter().position(|&byte| byte == b'\t')?;
+        let mut fields = str::from_utf8(&record[..tab]).ok()?.split(' ');
+        let (mode, id) = (u32::from_str_radix(fields.next()?, 8).ok()?, fields.nth(1)?.to_owned());
+        let path = &record[tab + 1..];
+        let odd_path = str::from_utf8(path).is_err().then(|| path.to_vec());
+        Some((path_name(path), Entry { mode, id, odd_path }))
+    });
+    Ok(entries.collect())
+}
+
+/// A path's name in prompts and reports. Two paths that are not UTF-8 stay different.
+pub(super) fn path_name(path: &[u8]) -> String {
+    str::from_utf8(path).map_or_else(|_| path.escape_ascii().to_string(), str::to_owned)
+}

@@ -1,0 +1,163 @@
+//! Definitions and their uses, by tree-sitter. A file in another language has neither.
+
+mod languages;
+
+use std::collections::HashSet;
+
+pub use languages::Language;
+use tree_sitter::{Node, Tree};
+
+use crate::domain::text::{Span, Text};
+
+/// The definitions in a file, outer ones before those within them.
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub definitions: Vec<Definition>,
+}
+
+#[derive(Debug)]
+pub struct Definition {
+    pub name: String,
+    /// With the names of the definitions around it, such as `Option.convert`.
+    pub full_name: String,
+    pub span: Span,
+    pub is_function: bool,
+    parent: Option<usize>,
+}
+
+impl Outline {
+    pub fn of(path: &str, text: &Text) -> Self {
+        let Some((language, tree)) = parse(path, text) else { return Self::default() };
+        let mut definitions: Vec<Definition> = Vec::new();
+        // The definitions that the walk is inside, each with the byte at which it ends.
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        for node in walk(&tree) {
+            let Some(name) = defined_name(language, node) else { continue };
+            while open.pop_if(|(_, end)| *end <= node.start_byte()).is_some() {}
+            let parent = open.last().map(|&(index, _)| index);
+            let name = text.as_str()[name.byte_range()].to_owned();
+            let full_name = match parent {
+                Some(parent) => format!("{}.{name}", definitions[parent].full_name),
+                None => name.clone(),
+            };
+            let is_function = language.functions.contains(&node.kind());
+            let whole =
+                node.parent().filter(|it| it.kind() == "decorated_definition").unwrap_or(node);
+            open.push((definitions.len(), node.end_byte()));
+            definitions.push(Definition {
+                name,
+                full_name,
+                span: span(whole),
+                is_function,
+                parent,
+            });
+        }
+        Self { definitions }
+    }
+
+    /// The definitions that hold these lines, from the innermost outwards.
+    pub fn around(&self, lines: Span) -> impl Iterator<Item = &Definition> {
+        let started = self.definitions.partition_point(|it| it.span.first <= lines.first);
+        let chain =
+            std::iter::successors(started.checked_sub(1), |&it| self.definitions[it].parent);
+        chain.map(|index| &self.definitions[index]).filter(move |it| it.span.contains(lines))
+    }
+
+    pub fn function_around(&self, lines: Span) -> Option<&Definition> {
+        self.around(lines).find(|definition| definition.is_function)
+    }
+}
+
+/// The lines on which code names one of `names`: not comments, strings or the definitions themselves.
+pub fn uses<'a>(path: &str, text: &Text, names: &HashSet<&'a str>) -> Vec<(&'a str, u32)> {
+    let Some((language, tree)) = parse(path, text) else { return Vec::new() };
+    let mut defining = HashSet::new();
+    let mut uses = Vec::new();
+    for node in walk(&tree) {
+        defining.extend(defined_name(language, node).map(|name| name.id()));
+        if node.kind().ends_with("identifier") && !defining.contains(&node.id()) {
+            let name = names.get(&text.as_str()[node.byte_range()]);
+            uses.extend(name.map(|&name| (name, span(node).first)));
+        }
+    }
+    uses.dedup();
+    uses
+}
+
+pub fn parse(path: &str, text: &Text) -> Option<(&'static Language, Tree)> {
+    let language = Language::of(path)?;
+    Some((language, language.parse(text.as_str())?))
+}
+
+pub fn span(node: Node) -> Span {
+    let (start, end) = (node.start_position(), node.end_position());
+    let ends_with_its_line = end.column == 0 && end.row > start.row;
+    Span { first: start.row as u32 + 1, last: end.row as u32 + u32::from(!ends_with_its_line) }
+}
+
+/// Every node, in the order of the text. It uses no stack, so no nesting is too deep for it.
+pub fn walk(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
+    let mut cursor = tree.walk();
+    let rest = std::iter::from_fn(move || {
+        if !cursor.goto_first_child() {
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return None;
+                }
+            }
+        }
+        Some(cursor.node())
+    });
+    std::iter::once(tree.root_node()).chain(rest)
+}
+
+/// The node that holds a definition's name.
+fn defined_name<'a>(language: &Language, node: Node<'a>) -> Option<Node<'a>> {
+    if !language.functions.contains(&node.kind()) && !language.others.contains(&node.kind()) {
+        return None;
+    }
+    let field =
+        |node: Node<'a>, names: &[&str]| names.iter().find_map(|it| node.child_by_field_name(it));
+    // A function that is a value goes by the name that it is given: `parse = () => …`.
+    let given = node.parent().filter(|parent| field(*parent, &["value", "right"]) == Some(node));
+    let name = given.and_then(|parent| field(parent, &["name", "left", "key", "property"]));
+    let name = name.or_else(|| field(node, &["name", "type"]))?;
+    Some(field(name, &["property", "type"]).unwrap_or(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn line_is_placed_in_its_definition_in_every_language() {
+        for (path, code, expected) in [
+            ("a.py", "class A:\n  @cached\n  def f(self):\n    pass\n", "A.f"),
+            ("a.rs", "impl<T> A<T> {\n fn f() {\n }\n}", "A.f"),
+            ("a.js", "exports.f = function () {\n [].map(x =>\n x);\n};", "f"),
+            ("a.ts", "class A {\n f(x: number): void {\n }\n}", "A.f"),
+            ("a.tsx", "const F = () => (\n <p/>\n);", "F"),
+            ("a.go", "package a\nfunc (a *A) f() {\n}", "f"),
+            ("A.java", "class A {\n void f() {\n }\n}", "A.f"),
+        ] {
+            let outline = Outline::of(path, &Text::new(code));
+            let found = outline.function_around(Span::line(2));
+            assert_eq!(found.map(|it| it.full_name.as_str()), Some(expected), "{path}");
+        }
+    }
+
+    #[test]
+    fn line_after_a_method_belongs_to_the_class() {
+        let outline =
+            Outline::of("a.py", &Text::new("class A:\n  def f(): pass\n  x = 1\ny = 2\n"));
+        let around =
+            |line| outline.around(Span::line(line)).map(|it| &*it.name).collect::<Vec<_>>();
+        assert_eq!([around(2), around(3), around(4)], [vec!["f", "A"], vec!["A"], vec![]]);
+    }
+
+    #[test]
+    fn comments_strings_and_the_definition_are_no_uses() {
+        let code = Text::new("def f(): pass\n# f\n'f'\nf()\nmap(a.f, [])\n");
+        assert_eq!(uses("a.py", &code, &HashSet::from(["f"])), [("f", 4), ("f", 5)]);
+    }
+}
