@@ -12,11 +12,14 @@ use super::text::{Span, Text, squeeze};
 pub struct Citation {
     /// Relative to the repository's root.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub file: String,
     #[serde(default, deserialize_with = "lenient::number")]
+    #[schemars(!default)]
     pub line: u32,
     /// Copied exactly from the file.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub quote: String,
     #[serde(default, deserialize_with = "lenient::word_or_default")]
     pub side: Side,

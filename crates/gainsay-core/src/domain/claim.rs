@@ -19,10 +19,12 @@ pub struct Claim {
     pub title: String,
     /// The input or state, what happens, and what should.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub detail: String,
     #[serde(deserialize_with = "lenient::word")]
     pub severity: Severity,
     #[serde(default, deserialize_with = "lenient::word_or_default")]
+    #[schemars(!default)]
     pub kind: Kind,
     #[serde(default)]
     pub fix: Option<String>,

@@ -12,9 +12,11 @@ pub struct Reproduction {
     pub files: Vec<NewFile>,
     /// Run with `sh -c` at the repository's root.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub command: String,
     /// Text that only the failure prints.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub expect: String,
     /// The smallest fix that makes the command pass.
     #[serde(default, deserialize_with = "lenient::or_default")]
@@ -32,8 +34,10 @@ pub struct Edit {
     pub path: String,
     /// Occurs exactly once in the file.
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub old: String,
     #[serde(default, deserialize_with = "lenient::or_default")]
+    #[schemars(!default)]
     pub new: String,
 }
 

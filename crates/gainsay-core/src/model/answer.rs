@@ -19,7 +19,7 @@ pub trait Answer: DeserializeOwned + JsonSchema {
 /// The schema that a model is given. Reading is more lenient than it.
 pub fn schema<A: Answer>() -> Value {
     let settings =
-        SchemaSettings::draft07().for_serialize().with(|settings| settings.meta_schema = None);
+        SchemaSettings::draft07().for_deserialize().with(|settings| settings.meta_schema = None);
     settings.into_generator().into_root_schema_for::<A>().to_value()
 }
 

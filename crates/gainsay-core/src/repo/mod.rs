@@ -4,6 +4,7 @@
 //! under `refs/gainsay/` that keep them from garbage collection.
 
 mod blobs;
+mod cite;
 mod diff;
 mod export;
 mod freeze;

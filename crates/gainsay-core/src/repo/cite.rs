@@ -1,0 +1,76 @@
+//! Checks quotes against the pinned commits.
+
+use super::snapshot::{Snapshot, Source};
+use crate::domain::change::Side;
+use crate::domain::citation::{Citation, Place};
+use crate::domain::finding::{Excerpt, Finding};
+use crate::domain::paths;
+use crate::domain::text::{Span, clip};
+use crate::error::Result;
+
+const EXCERPT_CONTEXT: u32 = 2;
+const EXCERPT_LINES: usize = 24;
+const EXCERPT_LINE_BYTES: usize = 400;
+
+impl Snapshot {
+    /// Where a quote really is, or why it is nowhere.
+    pub fn locate(&self, citation: &Citation) -> Result<Result<Place, String>> {
+        let Citation { file, side, .. } = citation;
+        if file.trim().is_empty() || citation.quote.trim().is_empty() {
+            return Ok(Err("it names no file or quotes no code".to_owned()));
+        }
+        let Some(file) = paths::confined(file) else {
+            return Ok(Err(format!("`{file}` is not a path within the repository")));
+        };
+        // A deleted file can only be meant on the base.
+        let side = if self.has(Side::Head, &file) || !self.has(Side::Base, &file) {
+            *side
+        } else {
+            Side::Base
+        };
+        Ok(match self.source(side, &file)? {
+            None => Err(format!("the {side} has no text file `{file}`")),
+            Some(source) => (source.locate(side, citation))
+                .ok_or_else(|| format!("the quote is not in `{file}` on the {side}")),
+        })
+    }
+
+    /// A whole line as a place, for a finding that code makes.
+    pub fn place(&self, side: Side, path: &str, line: u32) -> Result<Place> {
+        let source = self.source(side, path)?;
+        let quote = source.as_ref().map_or("", |source| source.text.line(line).trim());
+        let quote = clip(quote, EXCERPT_LINE_BYTES).into_owned();
+        Ok(Place { file: path.to_owned(), line, end_line: line, side, quote })
+    }
+
+    /// Gives a finding what follows from its place: its definition, excerpt and fingerprint.
+    pub fn anchor(&self, finding: &mut Finding) -> Result<()> {
+        let Some(source) = self.source(finding.place.side, &finding.place.file)? else {
+            return Ok(());
+        };
+        let span = finding.place.span();
+        finding.definition = source.outline().around(span).next().map(|it| it.full_name.clone());
+        finding.take_fingerprint(&source.text.slice(span));
+
+        let shown = span.widened(EXCERPT_CONTEXT);
+        let text = source.text.slice(shown);
+        let lines: Vec<_> =
+            text.split('\n').take(EXCERPT_LINES).map(|it| clip(it, EXCERPT_LINE_BYTES)).collect();
+        finding.excerpt = Some(Excerpt { first_line: shown.first, text: lines.join("\n") });
+        Ok(())
+    }
+
+    /// The lines of the function that holds a place.
+    pub fn function_around(&self, place: &Place) -> Result<Option<Span>> {
+        let source = self.source(place.side, &place.file)?;
+        Ok(source.and_then(|source| Some(source.outline().function_around(place.span())?.span)))
+    }
+}
+
+impl Source {
+    pub fn locate(&self, side: Side, citation: &Citation) -> Option<Place> {
+        let Span { first, last } = self.find_quote(&citation.quote, citation.line)?;
+        let quote = citation.quote.trim().to_owned();
+        Some(Place { file: self.path.clone(), line: first, end_line: last, side, quote })
+    }
+}
