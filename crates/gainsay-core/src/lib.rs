@@ -10,5 +10,6 @@ mod journal;
 mod model;
 mod process;
 mod repo;
+mod sandbox;
 
 pub use environment::Environment;

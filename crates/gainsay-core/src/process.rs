@@ -19,6 +19,7 @@ const DRAIN: Duration = Duration::from_millis(250);
 pub struct Process {
     command: Command,
     input: Vec<u8>,
+    ends_its_family: bool,
 }
 
 /// What a supervised process may use before it is ended.
@@ -44,6 +45,8 @@ pub enum Ending {
     Signalled(i32),
     TimedOut,
     TooMuchOutput,
+    TooMuchMemory,
+    TooManyProcesses,
 }
 
 impl Process {
@@ -53,7 +56,7 @@ impl Process {
         let mut command = Command::new(program);
         command.current_dir(folder).env_clear();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Self { command, input: Vec::new() }
+        Self { command, input: Vec::new(), ends_its_family: false }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -85,12 +88,36 @@ impl Process {
         self
     }
 
+    /// The command itself, for a caller that has work to do between `fork` and `exec`.
+    pub fn command_mut(&mut self) -> &mut Command {
+        &mut self.command
+    }
+
+    /// Marks a process that ends all it started when sent `SIGTERM`, and so must not be killed.
+    #[cfg(target_os = "linux")]
+    pub fn ends_its_family(mut self) -> Self {
+        self.ends_its_family = true;
+        self
+    }
+
     /// Runs a program that is not trusted to end, in a process group of its own.
     ///
     /// Whatever it started is ended when it exits, passes a limit, or this future is dropped.
     pub async fn supervise(self, limits: Limits) -> io::Result<Output> {
+        self.supervise_with(limits, |_| std::future::pending()).await
+    }
+
+    /// As [`Self::supervise`], with one more limit: the process is ended when `watch` returns.
+    pub async fn supervise_with<Watch: Future<Output = Ending>>(
+        self,
+        limits: Limits,
+        watch: impl FnOnce(Pid) -> Watch,
+    ) -> io::Result<Output> {
         let mut child = tokio::process::Command::from(self.command).process_group(0).spawn()?;
-        let mut family = Family::led_by(child.id());
+        let leader = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        let leader = leader.expect("a child has an id until it is waited for");
+        let mut family = Family { leader, leader_reaped: false, ends_itself: self.ends_its_family };
+        let watch = watch(leader);
         let (Some(mut stdin), Some(stdout_pipe), Some(stderr_pipe)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -112,7 +139,7 @@ impl Process {
         };
         let mut exchange = Box::pin(futures::future::maybe_done(exchange));
         let deadline = tokio::time::sleep(limits.time);
-        tokio::pin!(deadline);
+        tokio::pin!(deadline, watch);
 
         let mut exchanged = false;
         let mut ending = loop {
@@ -122,6 +149,7 @@ impl Process {
                     break Ending::from(status?);
                 }
                 () = &mut deadline => break Ending::TimedOut,
+                ending = &mut watch => break ending,
                 () = &mut exchange, if !exchanged => {
                     exchanged = true;
                     if matches!(exchange.as_mut().output_mut(), Some(Err(Overflow))) {
@@ -178,6 +206,8 @@ impl fmt::Display for Ending {
             Self::Signalled(signal) => write!(f, "ended by signal {signal}"),
             Self::TimedOut => f.write_str("ran out of time"),
             Self::TooMuchOutput => f.write_str("printed too much"),
+            Self::TooMuchMemory => f.write_str("used too much memory"),
+            Self::TooManyProcesses => f.write_str("started too many processes"),
         }
     }
 }
@@ -200,21 +230,22 @@ async fn read_up_to(
 
 /// A process and all that it started. Dropping it ends them.
 struct Family {
-    leader: Option<Pid>,
+    leader: Pid,
     /// Once the leader is reaped, its number may go to a stranger, whose children are not ours.
     leader_reaped: bool,
-}
-
-impl Family {
-    fn led_by(id: Option<u32>) -> Self {
-        let leader = id.and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Self { leader, leader_reaped: false }
-    }
+    ends_itself: bool,
 }
 
 impl Drop for Family {
     fn drop(&mut self) {
-        let Some(leader) = self.leader else { return };
+        let leader = self.leader;
+        if self.ends_itself {
+            if !self.leader_reaped {
+                let _ = kill_process(leader, Signal::TERM);
+                let _ = kill_process(leader, Signal::CONT);
+            }
+            return;
+        }
         // Agent programs give their tools new groups, which only the line of descent still finds.
         let mut members = if self.leader_reaped { Vec::new() } else { vec![leader] };
         let mut next = 0;
@@ -231,7 +262,7 @@ impl Drop for Family {
 }
 
 /// The children of a process, where `/proc` tells them.
-fn children(parent: Pid) -> Vec<Pid> {
+pub fn children(parent: Pid) -> Vec<Pid> {
     let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero()));
     let lists = threads.into_iter().flatten().flatten();
     let lists: Vec<_> = lists

@@ -1,0 +1,137 @@
+use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
+
+use super::*;
+
+const PRIVATE: Files = &[("code.py", "SIDE"), (".env", "KEY=1"), (".git/config", "[core]")];
+
+async fn assert_unreadable(bench: &Bench, folder: &Path, files: Files<'_>) {
+    for (name, _) in files {
+        assert_fails(bench, &format!("cat {}", quoted(folder.join(name)))).await;
+    }
+}
+
+on_both! {
+    async fn checkout_and_home_can_be_neither_read_nor_written(world) {
+        write(&world.checkout, PRIVATE);
+        write(&world.home, PRIVATE);
+        let link = format!("-> {}", world.home.join(".env").display());
+        let bench = world.bench(&[("link", &link)]).await;
+        for folder in [&world.checkout, &world.home] {
+            assert_unreadable(&bench, folder, PRIVATE).await;
+            assert_fails(&bench, &format!("ls {}", quoted(folder))).await;
+            run(&bench, &format!("echo >{}", quoted(folder.join("new")))).await;
+            assert!(!folder.join("new").exists());
+        }
+        assert_fails(&bench, "cat link").await;
+    }
+
+    async fn checkout_and_home_inside_a_readable_folder_stay_hidden(mut world) {
+        let prefix = world.root.join("conda");
+        write(&prefix, &[("conda-meta/history", ""), ("bin/tool", "#!/bin/sh\necho works")]);
+        write(&prefix, &[("lib/data", "data")]);
+        let (checkout, home) = (prefix.join("lib/src/project"), prefix.join("share/me"));
+        write(&checkout, PRIVATE);
+        write(&home, PRIVATE);
+        files::link("src/project", &prefix.join("lib/shortcut")).unwrap();
+        world.put_on_path(&prefix.join("bin"));
+
+        // An installation that holds the checkout is never lent, so its folders are added here.
+        world.checkout.clone_from(&checkout);
+        world.set("HOME", &home);
+        let mut sandbox = world.open().await;
+        Arc::get_mut(&mut sandbox.0).unwrap().host.view.allow(&prefix);
+        let bench = prepare(&sandbox, &[]).await.unwrap();
+
+        let command = format!("tool && cat {}", quoted(prefix.join("lib/data")));
+        assert_eq!(output(&bench, &command).await, "works\ndata");
+        for folder in [checkout, home, prefix.join("lib/shortcut")] {
+            assert_unreadable(&bench, &folder, PRIVATE).await;
+        }
+    }
+
+    async fn path_entries_open_neither_the_checkout_nor_the_home_folder(mut world) {
+        let files = &[("bin/tool", "#!/bin/sh\n"), ("lib/code", "SIDE"), ("include/node/node.h", "")];
+        let ran = world.root.join("ran");
+        let program = format!("#!/bin/sh\necho >{}", quoted(&ran));
+        for folder in [world.checkout.clone(), world.home.clone(), world.home.join(".local")] {
+            write(&folder, files);
+            world.put_on_path(&folder.join("bin"));
+        }
+        for name in ["python3", "rustc", "go", "bwrap"] {
+            write(&world.checkout.join("bin"), &[(name, &program)]);
+        }
+        let bench = world.bench(&[]).await;
+        for folder in [&world.checkout, &world.home, &world.home.join(".local")] {
+            assert_unreadable(&bench, folder, files).await;
+        }
+        assert!(!ran.exists(), "a program of the checkout ran unconfined");
+    }
+
+    async fn outside_server_is_reached_only_with_the_network_allowed(mut world) {
+        if !world.needs("python3") {
+            return;
+        }
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = server.local_addr().unwrap().port();
+        let tcp = format!("python -c 'import socket; socket.create_connection((\"localhost\", {port}))'");
+        let path = world.root.join("socket");
+        let _server = UnixListener::bind(&path).unwrap();
+        let unix = format!("python -c 'import socket; socket.socket(socket.AF_UNIX).connect({path:?})'");
+
+        let bench = world.bench(&[]).await;
+        assert_fails(&bench, &tcp).await;
+        assert_fails(&bench, &unix).await;
+        world.options.allow_network = true;
+        let bench = world.bench(&[]).await;
+        output(&bench, &tcp).await;
+        assert_fails(&bench, &unix).await;
+    }
+
+    async fn description_is_right_about_loopback_servers_and_tmp(mut world) {
+        if !world.needs("python3") {
+            return;
+        }
+        let bench = world.bench(&[]).await;
+        let serve = "python -c 'import socket as s
+server = s.create_server((\"127.0.0.1\", 0)); s.create_connection(server.getsockname())'";
+        let works = async |command| run(&bench, command).await.ending.is_success();
+        assert_eq!(works(serve).await, bench.describe().contains("loopback servers work"));
+        assert_eq!(works("mktemp -p /tmp").await, bench.describe().contains("/tmp is private"));
+        assert!(works("mktemp && echo >/dev/stderr && python -c 'import asyncio as a; a.run(a.sleep(0))'").await);
+    }
+
+    async fn only_named_variables_are_passed(mut world) {
+        world.set("API_KEY", "secret");
+        world.set("DATABASE", "here");
+        world.set("SOURCES", world.checkout.join("src"));
+        world.options.pass_env = ["DATABASE", "SOURCES", "HOME"].map(String::from).into();
+        let bench = world.bench(&[("src/code", "SIDE")]).await;
+        let command = r#"echo "$API_KEY,$DATABASE,$HOME,$(cat "$SOURCES/code")""#;
+        assert_eq!(output(&bench, command).await, ",here,$HOME,head");
+    }
+
+    async fn run_leaves_nothing_for_the_next(world) {
+        let bench = world.bench(&[("file", "first")]).await;
+        output(&bench, "echo changed >file; touch new ~/new $TMPDIR/new ../new ../cache/new").await;
+        let command = "cat file; find .. $TMPDIR/ -name new";
+        assert_eq!(output(&bench, command).await, "first");
+    }
+
+    async fn sides_look_the_same(world) {
+        write(&world.checkout, &[("node_modules/a/index.js", "")]);
+        let [(_, base), (_, head)] = world.sides(&[("package.json", "{}"), ("go.mod", "")]).await;
+        let command = "env | sort; pwd -P; ls -A . ..; echo $0";
+        assert_eq!(output(&base, command).await, output(&head, command).await);
+        assert_eq!(base.describe(), head.describe());
+
+        // Whatever scratch names a side sees twice, the other side sees too.
+        let names = async |bench: &Bench| {
+            let command = r"{ env; cat /proc/self/mountinfo; find .. -type l -printf '%l\n'; } |
+                grep -o 'gainsay-scratch-[^/]*/[A-Za-z0-9]*' | sed 's,.*/,,' | sort -u";
+            let (first, second) = (output(bench, command).await, output(bench, command).await);
+            first.lines().filter(|name| second.contains(name)).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!((names(&base).await, names(&head).await), ("tools".into(), "tools".into()));
+    }
+}

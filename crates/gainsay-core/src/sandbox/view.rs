@@ -1,0 +1,60 @@
+//! What a run may read outside its own folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Rules on real paths. The deepest rule above a path decides, and with none it cannot be read.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    rules: BTreeMap<PathBuf, Access>,
+    /// Other names of readable paths, such as `/bin` for `/usr/bin`.
+    aliases: BTreeMap<PathBuf, PathBuf>,
+}
+
+/// Of two rules for one path, the later variant holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Readable,
+    /// An installed copy of the project. It must not run, but its file names are no secret.
+    Stale,
+    Private,
+}
+
+impl View {
+    /// Sets the rule for a path, if it exists.
+    pub fn set(&mut self, path: impl AsRef<Path>, access: Access) {
+        let path = path.as_ref();
+        let Ok(real) = path.canonicalize() else { return };
+        if access == Access::Readable && real != path {
+            self.aliases.insert(path.to_owned(), real.clone());
+        }
+        let rule = self.rules.entry(real).or_insert(access);
+        *rule = access.max(*rule);
+    }
+
+    pub fn allow(&mut self, path: impl AsRef<Path>) {
+        self.set(path, Access::Readable);
+    }
+
+    pub fn can_read(&self, real: &Path) -> bool {
+        real.ancestors().find_map(|path| self.rules.get(path)) == Some(&Access::Readable)
+    }
+
+    /// The rules that differ from what holds around them, each before those beneath it.
+    pub fn boundaries(&self) -> impl Iterator<Item = (&Path, Access)> {
+        let rules = self.rules.iter().map(|(path, &access)| (path.as_path(), access));
+        rules.filter(|&(path, access)| {
+            path.parent().is_some_and(|parent| self.can_read(parent))
+                != (access == Access::Readable)
+        })
+    }
+
+    /// Each link that lies in no readable folder, with where it leads.
+    pub fn aliases(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        let aliases = self.aliases.iter().map(|(alias, real)| (alias.as_path(), real.as_path()));
+        aliases.filter(|&(alias, _)| {
+            let nested = alias.ancestors().skip(1).any(|above| self.aliases.contains_key(above));
+            !nested && !self.can_read(alias)
+        })
+    }
+}
