@@ -63,18 +63,13 @@ impl Bench {
             Builds::InPart => self.cache.try_lock().ok(),
             Builds::Always => Some(self.cache.lock().await),
         };
-        let shelf = cache.as_mut().and_then(|cache| cache.take());
 
         let (shared, stage) = (Arc::clone(&self.shared), Arc::clone(&self.stage));
         let (written, overlays, restamp) = (job.files.clone(), self.overlays, cache.is_some());
-        let copy = blocking(move || {
-            let copy = stage.copy(&shared, &written, overlays, restamp)?;
-            if let Some(shelf) = shelf {
-                fs::rename(shelf.path(), copy.folder.path().join("cache"))?;
-            }
-            io::Result::Ok(copy)
-        })
-        .await?;
+        let copy = blocking(move || stage.copy(&shared, &written, overlays, restamp)).await?;
+        if let Some(shelf) = cache.as_mut().and_then(|cache| cache.take()) {
+            fs::rename(shelf.path(), copy.folder.path().join("cache"))?;
+        }
 
         let mounts = self.stage.layers.iter().filter(|layer| overlays && layer.can_be_mounted());
         let launch = Launch {

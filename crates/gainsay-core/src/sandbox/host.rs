@@ -19,7 +19,8 @@ const SYSTEM: &str = "
     /usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /home/linuxbrew/.linuxbrew
     /etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d /etc/passwd /etc/group
     /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/localtime /etc/timezone /etc/os-release
-    /etc/debian_version /etc/mime.types /etc/protocols /etc/services /etc/fonts /etc/maven/m2.conf
+    /etc/debian_version /etc/mime.types /etc/protocols /etc/services /etc/fonts
+    /etc/maven/m2.conf /etc/maven/logging
     /etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust
     /etc/pki/tls/openssl.cnf /etc/crypto-policies /etc/ca-certificates /sys/devices/system/cpu
     /opt/homebrew /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes

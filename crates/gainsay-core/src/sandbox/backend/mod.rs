@@ -184,7 +184,7 @@ impl Backend {
     }
 
     /// Checks that a command can work inside its folder, and neither read nor write outside.
-    pub(super) async fn test_itself(
+    async fn test_itself(
         &self,
         host: &Host,
         scratch: &Arc<Scratch>,

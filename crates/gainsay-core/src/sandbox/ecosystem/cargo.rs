@@ -5,13 +5,15 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use toml::{Table, Value};
+use regex::Regex;
+use toml::Table;
 
 use super::{Project, listed};
 use crate::sandbox::files;
 use crate::sandbox::host::{Host, answer};
 
 const TARGET: &str = "cache/cargo";
+const GIT_SETTINGS: &str = "/etc/gitconfig";
 
 pub fn find(host: &mut Host, borrows_downloads: bool) -> io::Result<()> {
     let Some(sysroot) = sysroot(host) else { return Ok(()) };
@@ -26,6 +28,10 @@ pub fn find(host: &mut Host, borrows_downloads: bool) -> io::Result<()> {
         }
     }
     host.set_inside("CARGO_TARGET_DIR", TARGET);
+    // Cargo's git library opens no repository while this file can be seen but not read.
+    if fs::read_to_string(GIT_SETTINGS).is_ok_and(|settings| !may_hold_secret(&settings)) {
+        host.view.allow(GIT_SETTINGS);
+    }
 
     if !borrows_downloads {
         host.set_inside("CARGO_HOME", "cache/cargo-home");
@@ -114,14 +120,17 @@ fn sources(settings: &str) -> Table {
     let sections = settings.iter_mut().filter_map(|(_, section)| section.as_table_mut());
     for source in sections.flatten().filter_map(|(_, source)| source.as_table_mut()) {
         source.retain(|key, value| {
-            ["index", "registry", "replace-with", "protocol"].contains(&key) && !has_password(value)
+            ["index", "registry", "replace-with", "protocol"].contains(&key)
+                && !value.as_str().is_none_or(may_hold_secret)
         });
     }
     settings
 }
 
-fn has_password(address: &Value) -> bool {
-    address.as_str().is_some_and(|address| address.contains('@') && !address.starts_with("ssh:"))
+/// Whether settings name a user or a password in an address, or mention a way to sign in.
+fn may_hold_secret(settings: &str) -> bool {
+    let pattern = r"(?i)https?://[^/\s]*@|extraheader|token|password";
+    Regex::new(pattern).expect("the pattern is valid").is_match(settings)
 }
 
 #[cfg(test)]

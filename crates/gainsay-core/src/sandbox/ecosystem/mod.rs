@@ -187,7 +187,7 @@ fn listed(names: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// A folder for a person to read, where the root is `.`.
+/// A folder of the tree, for a reader.
 fn shown(folder: &Path) -> String {
-    if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() }
+    if folder.as_os_str().is_empty() { "the root".to_owned() } else { folder.display().to_string() }
 }

@@ -18,7 +18,10 @@ fn download_crate(world: &World) {
     );
     write(
         &registry,
-        &[("config.json", &format!(r#"{{"dl": "file://{}/{{crate}}.crate"}}"#, registry.display()))],
+        &[(
+            "config.json",
+            &format!(r#"{{"dl": "file://{}/{{crate}}.crate"}}"#, registry.display()),
+        )],
     );
     world.shell(&format!(
         r#"cd {}; tar czf helper.crate helper-1.0.0; mkdir -p he/lp
@@ -49,6 +52,7 @@ on_both! {
             assert!(first.contains("Compiling helper") && first.ends_with(name), "{first}");
         }
         for (name, bench) in &sides {
+            bench.run(&job("true", &[("../refused", "")])).await.unwrap_err();
             let edit = job("cargo run -q", &[("src/main.rs", r#"fn main() { print!("edit") }"#)]);
             let (edited, again) = tokio::join!(bench.run(&edit), output(bench, "cargo build && target/debug/app"));
             assert_eq!(edited.unwrap().output, "edit");

@@ -120,7 +120,7 @@ sys.meta_path.insert(0, Finder)",
         let files = [PROJECT, &[("uv.lock", "new"), ("requirements.txt", "a\n")]].concat();
         let bench = world.bench(&files).await;
         let description = bench.describe();
-        for fact in ["python: Python 3.", "dependency 2.5", "no pytest", "from: src, ."] {
+        for fact in ["python: Python 3.", "dependency 2.5", "no pytest", "from: src, the root"] {
             assert!(description.contains(fact), "{description}");
         }
         assert!(!description.contains("gainsay-") && !description.contains(world.root.to_str().unwrap()));
