@@ -108,11 +108,11 @@ pub enum Unavailable {
          6.2 or later with Landlock, or pass `--sandbox none` to run code that you trust unconfined",
         .reasons.join("; ")
     )]
-    NoBackend { reasons: Vec<String> },
+    Backends { reasons: Vec<String> },
     #[error("cannot make a scratch folder in {folder}: {cause}; set TMPDIR to a writable folder")]
-    NoScratch { folder: PathBuf, cause: io::Error },
+    Scratch { folder: PathBuf, cause: io::Error },
     #[error("cannot find the toolchains and dependencies of {checkout}: {cause}")]
-    NoToolchains { checkout: PathBuf, cause: io::Error },
+    Toolchains { checkout: PathBuf, cause: io::Error },
 }
 
 /// Why a commit could not be made ready to run.
@@ -154,7 +154,7 @@ impl Sandbox {
             let found = Host::new(&checkout, environment, &scratch, &options)
                 .and_then(|mut host| Ok((Toolchains::find(&mut host, &options)?, host)));
             let (toolchains, host) =
-                found.map_err(|cause| Unavailable::NoToolchains { checkout, cause })?;
+                found.map_err(|cause| Unavailable::Toolchains { checkout, cause })?;
             Ok((scratch, host, toolchains, options))
         })
         .await?;

@@ -42,7 +42,7 @@ impl Scratch {
         let named = environment.get("TMPDIR").filter(|folder| !in_checkout(folder));
         let folder = Path::new(named.unwrap_or("/tmp"));
         Self::create_in(folder)
-            .map_err(|cause| Unavailable::NoScratch { folder: folder.to_owned(), cause })
+            .map_err(|cause| Unavailable::Scratch { folder: folder.to_owned(), cause })
     }
 
     fn create_in(parent: &Path) -> io::Result<Arc<Self>> {

@@ -76,7 +76,7 @@ impl Backend {
             }
             reasons.push(format!("{kind}: {reason}"));
         }
-        Err(Unavailable::NoBackend { reasons })
+        Err(Unavailable::Backends { reasons })
     }
 
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
