@@ -1,7 +1,30 @@
 //! The engine of gainsay, a code reviewer that has to prove what it says.
+//!
+//! The library prints nothing and reads no global state: it is handed an [`Environment`], its
+//! [`Folders`] and [`Settings`], and gives back [`Event`]s and a [`Report`].
+//!
+//! ```no_run
+//! use std::sync::Arc;
+//!
+//! use gainsay_core::{Folders, Format, Project, RunState, Settings, Target};
+//!
+//! # async fn example() -> gainsay_core::Result<()> {
+//! let folders = Folders { state: "/tmp/state".into(), cache: "/tmp/cache".into(), everything: None };
+//! let project = Project::open(".".as_ref(), &folders, &std::env::vars_os().collect())?;
+//! let mut settings = Settings::default();
+//! settings.model = Some("claude".to_owned());
+//!
+//! let review = project.review(&Target::Since("main".to_owned()), None, settings, Settings::default())?;
+//! if let RunState::Finished(report) = review.run(false, Arc::new(|_event| {})).await? {
+//!     println!("{}", Format::Markdown.report(&report, 100));
+//! }
+//! # Ok(())
+//! # }
+//! ```
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
+mod checks;
 mod domain;
 mod engine;
 mod environment;
@@ -9,7 +32,26 @@ mod error;
 mod journal;
 mod model;
 mod process;
+mod project;
+mod proof;
+mod render;
 mod repo;
+mod review;
 mod sandbox;
+mod settings;
 
+pub use domain::dismissal::Dismissal;
+pub use domain::finding::{Finding, Severity, Standing};
+pub use domain::judge::{FailOn, Outcome};
+pub use domain::report::Report;
+pub use domain::text::printable;
+pub use engine::{Event, Observer};
 pub use environment::Environment;
+pub use error::{Error, ErrorKind, Result};
+pub use journal::PendingRequest;
+pub use project::{Dismissed, Folders, Project, Review, RunState, RunSummary, Waiting};
+pub use proof::{Recheck, RecheckState, Rechecked};
+pub use render::{Format, reproduction_script};
+pub use repo::Target;
+pub use sandbox::SandboxKind;
+pub use settings::{Depth, Protocol, Settings};

@@ -1,1 +1,44 @@
-fn main() {}
+//! The `gainsay` command. It reads flags, variables and the user's settings, and prints.
+
+mod args;
+mod commands;
+mod context;
+mod exit;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::args::Cli;
+use crate::exit::Exit;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match commands::run(cli).await {
+        Ok(exit) => exit.into(),
+        Err(error) => {
+            output::error(&error);
+            Exit::Unusable.into()
+        }
+    }
+}
+
+/// Runs work that starts processes, and drops it on a signal, which ends them all.
+///
+/// Until this is called, signals have their usual effect, so that a question can be interrupted.
+async fn interruptible<T>(work: impl Future<Output = T>) -> Option<T> {
+    let listen = |kind| signal(kind).expect("the runtime has a signal driver");
+    let [mut interrupt, mut terminate, mut hangup] =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(listen);
+    tokio::select! {
+        biased;
+        _ = interrupt.recv() => None,
+        _ = terminate.recv() => None,
+        _ = hangup.recv() => None,
+        result = work => Some(result),
+    }
+}

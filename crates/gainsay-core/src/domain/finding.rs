@@ -10,6 +10,7 @@ use super::proof::{Conclusion, Proof, Reproduction};
 use super::text::squeeze;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Finding {
     /// `F1`, `F2` and so on, within one run.
     pub id: String,

@@ -92,6 +92,23 @@ pub enum Behaviour {
     Inconclusive,
 }
 
+impl Proof {
+    pub(crate) fn untried(reason: String) -> Self {
+        Self {
+            conclusion: Conclusion::NotProven,
+            reason,
+            command: String::new(),
+            expect: String::new(),
+            head: None,
+            base: None,
+            fixed: None,
+            sandbox: String::new(),
+            borrowed: Vec::new(),
+            introduced_by: None,
+        }
+    }
+}
+
 /// The table of proof, for a reproduction that is known to reproduce on the head.
 pub fn conclude(base: Behaviour, fixed: Option<Behaviour>, in_added_lines: bool) -> Conclusion {
     match (base, fixed) {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::claim::Vote;
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
+use crate::error::{Error, Result};
 
 /// The version of the JSON form. Fields may be added without raising it.
 pub const FORMAT: u32 = 1;
@@ -28,10 +29,25 @@ pub struct Report {
     pub checks: Vec<Check>,
     /// Concerns without a citation. They never count in the verdict.
     pub questions: Vec<String>,
+    /// Risks that a reader says it checked and ruled out.
+    pub verified_correct: Vec<String>,
     pub limitations: Vec<String>,
     /// Why the review is not whole. Any entry makes it `incomplete` at best.
     pub gaps: Vec<String>,
     pub usage: Usage,
+}
+
+impl Report {
+    /// The finding with this id (`F1`, `f1` or `1`) or fingerprint.
+    pub fn finding(&self, name: &str) -> Result<&Finding> {
+        let number = name.trim_start_matches(['F', 'f']).parse().ok();
+        let found =
+            self.findings.iter().find(|it| it.fingerprint == name || Some(it.number()) == number);
+        found.ok_or_else(|| {
+            Error::input(format!("run {} has no finding `{name}`", self.run))
+                .with_hint(format!("`gainsay show {}` lists its findings", self.run))
+        })
+    }
 }
 
 /// What was reviewed.

@@ -33,6 +33,10 @@ impl Span {
         self.first <= other.last && other.first <= self.last
     }
 
+    pub fn joined(self, other: Self) -> Self {
+        Self { first: self.first.min(other.first), last: self.last.max(other.last) }
+    }
+
     pub fn widened(self, lines: u32) -> Self {
         Self { first: self.first.saturating_sub(lines).max(1), last: self.last + lines }
     }

@@ -6,6 +6,7 @@
 
 mod ask;
 mod budget;
+mod lab;
 mod progress;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 pub use ask::{Question, Silence};
+pub use lab::{Conditions, Lab};
 pub use progress::{Event, Observer};
 
 use self::budget::Budget;
@@ -34,6 +36,7 @@ pub struct Engine {
     pub secrets: KnownSecrets,
     journal: Arc<Journal>,
     workspace: Workspace,
+    lab: Lab,
     call_time: Duration,
     call_slots: Semaphore,
     budget: Budget,
@@ -73,15 +76,16 @@ impl Engine {
         journal: Arc<Journal>,
         workspace: Workspace,
         lineup: Lineup,
+        lab: Lab,
         limits: &Limits,
-        secrets: KnownSecrets,
         observer: Observer,
     ) -> Self {
         Self {
             run,
             snapshot: Arc::clone(&workspace.snapshot),
             lineup,
-            secrets,
+            secrets: lab.environment.secrets(),
+            lab,
             journal,
             workspace,
             call_time: Duration::from_secs(limits.call_seconds),
@@ -93,9 +97,9 @@ impl Engine {
         }
     }
 
-    /// The id of the finding that `key` stands for, in this run.
-    pub fn finding_id(&self, key: &str) -> Result<String> {
-        Ok(format!("F{}", self.journal.finding_number(&self.run, key)?))
+    /// The id of a finding in this run. Each key stands for one report of it.
+    pub fn finding_id(&self, keys: &[String]) -> Result<String> {
+        Ok(format!("F{}", self.journal.finding_number(&self.run, keys)?))
     }
 
     pub fn usage(&self) -> Usage {

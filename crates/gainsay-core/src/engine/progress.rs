@@ -15,6 +15,7 @@ pub enum Event {
     Began {
         task: u64,
         activity: String,
+        is_call: bool,
     },
     Ended {
         task: u64,
@@ -40,8 +41,17 @@ impl Progress {
     }
 
     pub fn begin(&self, activity: String) -> Task<'_> {
+        self.announce(activity, true)
+    }
+
+    /// For the many short runs, which are not worth a line in a log.
+    pub fn begin_quietly(&self, activity: String) -> Task<'_> {
+        self.announce(activity, false)
+    }
+
+    fn announce(&self, activity: String, is_call: bool) -> Task<'_> {
         let number = self.next_task.fetch_add(1, Ordering::Relaxed);
-        (self.observer)(Event::Began { task: number, activity });
+        (self.observer)(Event::Began { task: number, activity, is_call });
         Task { observer: &self.observer, number, failure: None }
     }
 }

@@ -36,14 +36,16 @@ impl Journal {
     }
 
     /// The number of a finding. It stays, whatever is reported before it on a later try.
-    pub fn finding_number(&self, run: &str, key: &str) -> Result<u32> {
+    pub fn finding_number(&self, run: &str, keys: &[String]) -> Result<u32> {
+        let query = "SELECT number FROM finding_numbers
+            WHERE run = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY number";
         let insert = "INSERT INTO finding_numbers
             VALUES (?1, ?2, (SELECT ifnull(max(number), 0) + 1 FROM finding_numbers WHERE run = ?1))
-            ON CONFLICT DO NOTHING";
-        let query = "SELECT number FROM finding_numbers WHERE run = ? AND key = ?";
+            RETURNING number";
         self.with(|database| {
-            database.execute(insert, [run, key])?;
-            database.query_row(query, [run, key], |row| row.get(0))
+            let known =
+                database.query_row(query, [run, &to_json(&keys)?], |row| row.get(0)).optional()?;
+            known.map_or_else(|| database.query_row(insert, [run, &keys[0]], |row| row.get(0)), Ok)
         })
     }
 

@@ -34,7 +34,15 @@ impl Journal {
         // SQLite does not wait for another process that is switching to its write-ahead log.
         let _opening =
             File::open(folder).and_then(|it| it.lock().map(|()| it)).doing("lock", folder)?;
-        let path = folder.join("journal.sqlite");
+        Self::at(folder.join("journal.sqlite"))
+    }
+
+    /// A journal that is gone when it is dropped.
+    pub fn in_memory() -> Result<Self> {
+        Self::at(":memory:".into())
+    }
+
+    fn at(path: PathBuf) -> Result<Self> {
         let connection = Connection::open(&path).map_err(|error| explain(&path, &error))?;
         let journal = Self { connection: Mutex::new(connection), path };
 

@@ -12,8 +12,8 @@ const REASONING_TAGS: [&str; 4] = ["think", "thinking", "reasoning", "thought"];
 /// What a step expects from a model.
 pub trait Answer: DeserializeOwned + JsonSchema {
     const STEP: Step;
-    /// The field that tells this answer from other JSON in the same text.
-    const KEY: &str;
+    /// The fields that tell this answer from other JSON in the same text. It needs one of them.
+    const KEYS: &[&str];
 }
 
 /// The schema that a model is given. Reading is more lenient than it.
@@ -25,15 +25,14 @@ pub fn schema<A: Answer>() -> Value {
 
 /// The final answer in a text, or what is wrong with it, in words for the model.
 pub fn parse<A: Answer>(text: &str) -> Result<A, String> {
-    let value = last_answer(text, A::KEY)?;
+    let value = last_answer(text, A::KEYS)?;
     serde_path_to_error::deserialize(value)
         .map_err(|error| format!("it does not fit the schema: {error}"))
 }
 
 /// Reads from left to right, so that tags, fences and braces within strings are never looked at.
-fn last_answer(text: &str, key: &str) -> Result<Value, String> {
-    let quoted_key = format!("\"{key}\"");
-    let nothing = || Err(format!("it holds no JSON object with the field {quoted_key}"));
+fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
+    let nothing = || Err(format!("it holds no JSON object with the field \"{}\"", keys[0]));
     let mut answer = nothing();
     let mut rest = text;
     while let Some(at) = rest.find(['{', '<']) {
@@ -52,7 +51,7 @@ fn last_answer(text: &str, key: &str) -> Result<Value, String> {
             match values.next() {
                 Some(Ok(value)) => {
                     length = values.byte_offset();
-                    if value.get(key).is_some() {
+                    if keys.iter().any(|key| value.get(key).is_some()) {
                         answer = Ok(value);
                     }
                 }
@@ -60,7 +59,7 @@ fn last_answer(text: &str, key: &str) -> Result<Value, String> {
                 Some(Err(error)) if error.is_eof() => return Err("the JSON is cut off".to_owned()),
                 Some(Err(error)) => {
                     length = offset_of(rest, &error);
-                    if rest[..length].contains(&quoted_key) {
+                    if keys.iter().any(|key| rest[..length].contains(&format!("\"{key}\""))) {
                         return Err(format!("it is not valid JSON: {error}"));
                     }
                 }
@@ -107,7 +106,7 @@ mod tests {
             format!("{FINAL}<thinking>{DRAFT}</thinking>"),
         ] {
             assert_eq!(
-                last_answer(&text, "findings"),
+                last_answer(&text, &["findings"]),
                 Ok(serde_json::from_str(FINAL).unwrap()),
                 "{text}"
             );
@@ -125,7 +124,7 @@ mod tests {
             format!(r#"{DRAFT} Better: {{"findings": [{{"title": "a"}}, {{"ti"#),
             format!(r#"{{"findings": [1,,], "note": {DRAFT}}}"#),
         ] {
-            assert!(last_answer(&text, "findings").is_err(), "{text}");
+            assert!(last_answer(&text, &["findings"]).is_err(), "{text}");
         }
     }
 
@@ -140,9 +139,9 @@ mod tests {
         ) {
             let answer = json!({"findings": [{"findings": []}, content]});
             let text = format!("{prose}\n{answer}");
-            prop_assert_eq!(last_answer(&text, "findings"), Ok(answer));
+            prop_assert_eq!(last_answer(&text, &["findings"]), Ok(answer));
             let partial = &text[..text.floor_char_boundary(text.len() - cut)];
-            prop_assert!(last_answer(partial, "findings").is_err());
+            prop_assert!(last_answer(partial, &["findings"]).is_err());
         }
     }
 }

@@ -56,11 +56,18 @@ impl Repository {
     }
 
     /// The working folder's files, untracked ones included and ignored ones not.
-    pub(super) fn working_tree(&self, last_commit: Option<&str>) -> Result<String> {
+    pub(super) fn working_tree(
+        &self,
+        last_commit: Option<&str>,
+        only: Option<&str>,
+    ) -> Result<String> {
         let index = ScratchIndex::of_staged_work(self)?;
         // With committed attributes only, the work cannot send a source file through a filter.
         let attributes = last_commit.unwrap_or(self.empty_tree);
-        index.git(["add", "--all"]).env("GIT_ATTR_SOURCE", attributes).text()?;
+        index
+            .git(["add", "--all", "--"].into_iter().chain(only))
+            .env("GIT_ATTR_SOURCE", attributes)
+            .text()?;
         index.tree()
     }
 

@@ -120,10 +120,8 @@ impl Repository {
         self.git(["update-ref", &format!("refs/gainsay/{run}"), commit]).text().map(drop)
     }
 
-    pub fn release(&self, runs: &[String]) -> Result<()> {
-        let orders: String =
-            runs.iter().map(|run| format!("delete refs/gainsay/{run}\n")).collect();
-        self.git(["update-ref", "--stdin"]).input(orders).text().map(drop)
+    pub fn release(&self, run: &str) -> Result<()> {
+        self.git(["update-ref", "-d", &format!("refs/gainsay/{run}")]).text().map(drop)
     }
 }
 

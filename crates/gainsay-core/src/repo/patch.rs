@@ -9,8 +9,6 @@ use super::git::Repository;
 use crate::domain::text::decode;
 use crate::error::{Error, Result};
 
-pub const MAX_PATCH_BYTES: u64 = 128 << 20;
-
 static HUNK_HEADER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@").expect("it is valid"));
 

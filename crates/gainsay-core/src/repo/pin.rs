@@ -68,7 +68,7 @@ impl Repository {
         self.ensure_exists()?;
         let mut pinned = match target {
             Target::Unmerged | Target::Everything if self.is_plain_folder => {
-                self.pin_everything()?
+                self.pin_folder(scope.as_deref())?
             }
             Target::Uncommitted | Target::Staged if self.is_plain_folder => {
                 let error =
@@ -140,10 +140,19 @@ impl Repository {
     fn pin_everything(&self) -> Result<Pinned> {
         let last = self.find_commit("HEAD")?;
         let head = self.freeze_work(last.as_ref())?;
-        // A plain folder has no earlier state to take its settings from.
-        let trusted =
-            if self.is_plain_folder { Some(head.id.clone()) } else { last.map(|it| it.id) };
+        let trusted = last.map(|commit| commit.id);
         Ok(Pinned { trusted, ..self.pair(None, head, "every file", Some("ignored files")) })
+    }
+
+    /// A plain folder may be a home folder, so only what was asked for is copied.
+    fn pin_folder(&self, scope: Option<&str>) -> Result<Pinned> {
+        let head = self.on_top(None, self.working_tree(None, scope)?)?;
+        // It has no earlier state to take its settings from.
+        let trusted = Some(head.id.clone());
+        Ok(Pinned {
+            trusted,
+            ..self.pair(None, head, "every file", Some("dependencies and build output"))
+        })
     }
 
     fn pin_range(&self, from: &str, to: &str) -> Result<Pinned> {
@@ -187,8 +196,8 @@ impl Repository {
     }
 
     /// The working folder as a commit. With no edits, that is the last commit itself.
-    pub(super) fn freeze_work(&self, last: Option<&Commit>) -> Result<Commit> {
-        self.on_top(last, self.working_tree(last.map(|commit| &*commit.id))?)
+    fn freeze_work(&self, last: Option<&Commit>) -> Result<Commit> {
+        self.on_top(last, self.working_tree(last.map(|commit| &*commit.id), None)?)
     }
 
     fn on_top(&self, parent: Option<&Commit>, tree: String) -> Result<Commit> {

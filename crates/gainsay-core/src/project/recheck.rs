@@ -1,0 +1,54 @@
+//! Rechecks a run against the working folder.
+
+use std::sync::Arc;
+
+use super::Project;
+use crate::engine::{Halt, Observer};
+use crate::error::Result;
+use crate::journal::Journal;
+use crate::model::{Lineup, ModelSettings};
+use crate::proof::{Recheck, recheck};
+use crate::repo::{Snapshot, Target};
+use crate::settings::Settings;
+
+impl Project {
+    /// Runs the reproductions of a run, or of the latest, on the files as they are now.
+    ///
+    /// They are confined as they were in that run, except where `chosen` says otherwise.
+    pub async fn recheck(
+        &self,
+        run: Option<&str>,
+        chosen: Settings,
+        observer: Observer,
+    ) -> Result<Recheck> {
+        let (run, plan) = self.stored_plan(run)?;
+        let report = self.report(Some(&run))?;
+        // Another worktree of the same repository has its own idea of "now".
+        let repository = if self.is_plain_folder() {
+            self.repository_at(&plan.root)?
+        } else {
+            self.repository.clone()
+        };
+        let pinned = repository.pin(&Target::Everything, None)?;
+        let head = pinned.head.clone();
+        let snapshot = Arc::new(Snapshot::open(repository, pinned)?);
+
+        let no_model = ModelSettings { model: Some("none".to_owned()), ..ModelSettings::default() };
+        let lineup = Lineup::choose(&no_model, &self.folder, &self.environment)?;
+        // The point is to see what happens now, so nothing is reused.
+        let journal = Arc::new(Journal::in_memory()?);
+        let scratch_run = journal.enter("recheck", &run, &(), true)?;
+        let engine = self.engine(
+            (scratch_run, journal),
+            snapshot,
+            lineup,
+            &chosen.over(plan.settings),
+            observer,
+        );
+        match recheck(&engine, &report.findings).await {
+            Ok(findings) => Ok(Recheck { run, head, findings }),
+            Err(Halt::Failed(error)) => Err(error),
+            Err(Halt::Waiting) => unreachable!("no model is asked"),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Looks at stored runs, and takes a host's answers.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Project;
+use super::review::Plan;
+use crate::domain::judge::judge;
+use crate::domain::report::Report;
+use crate::domain::text::decode;
+use crate::error::{Error, ErrorKind, Result};
+use crate::journal::{PendingRequest, StoredRun};
+use crate::model::Response;
+use crate::review::answers;
+
+#[derive(Debug)]
+pub enum RunState {
+    Finished(Box<Report>),
+    Waiting(Waiting),
+}
+
+/// A run that goes on once its host has answered.
+#[derive(Debug, Serialize)]
+#[serde(tag = "outcome", rename = "waiting")]
+#[non_exhaustive]
+pub struct Waiting {
+    pub run: String,
+    pub requests: Vec<PendingRequest>,
+}
+
+/// A line in the list of runs.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct RunSummary {
+    pub run: String,
+    pub command: String,
+    pub used_at: Timestamp,
+    /// An outcome, `waiting`, or `unfinished`.
+    pub outcome: String,
+    pub open_findings: usize,
+    pub base: String,
+    pub head: String,
+    pub description: String,
+}
+
+impl Project {
+    /// The latest first.
+    pub fn runs(&self) -> Result<Vec<RunSummary>> {
+        let summary = |stored: StoredRun| {
+            let plan: Plan = stored_json(stored.plan)?;
+            let report = stored.report.filter(|_| !stored.is_waiting);
+            let report =
+                report.map(|report| self.judged(stored_json(report)?, &plan)).transpose()?;
+            let findings = report.iter().flat_map(|report| &report.findings);
+            Ok(RunSummary {
+                outcome: match &report {
+                    Some(report) => report.outcome.to_string(),
+                    None if stored.is_waiting => "waiting".to_owned(),
+                    None => "unfinished".to_owned(),
+                },
+                open_findings: findings.filter(|finding| finding.standing.is_open()).count(),
+                run: stored.id,
+                command: stored.command,
+                used_at: stored.used_at,
+                base: plan.pinned.base,
+                head: plan.pinned.head,
+                description: plan.pinned.description,
+            })
+        };
+        self.journal.runs("", u32::MAX)?.into_iter().map(summary).collect()
+    }
+
+    /// Where a run, or the latest, stands. Its report is judged with today's dismissals.
+    pub fn state(&self, run: Option<&str>) -> Result<RunState> {
+        let stored = self.stored_run(run)?;
+        if stored.is_waiting {
+            return Ok(RunState::Waiting(Waiting {
+                requests: self.journal.pending(&stored.id)?,
+                run: stored.id,
+            }));
+        }
+        let report = stored.report.ok_or_else(|| unfinished(&stored.id))?;
+        let report = self.judged(stored_json(report)?, &stored_json(stored.plan)?)?;
+        Ok(RunState::Finished(Box::new(report)))
+    }
+
+    /// The report of a run that has finished.
+    pub fn report(&self, run: Option<&str>) -> Result<Report> {
+        match self.state(run)? {
+            RunState::Finished(report) => Ok(*report),
+            RunState::Waiting(waiting) => Err(unfinished(&waiting.run)),
+        }
+    }
+
+    /// Stores a host's answer if it is a good one, and returns what is still pending.
+    pub fn answer(&self, run: &str, request: &str, answer: &[u8]) -> Result<Waiting> {
+        let run = self.stored_run(Some(run))?.id;
+        let pending = self.journal.pending(&run)?;
+        let Some(request) = pending.iter().find(|pending| pending.id == request) else {
+            let error = Error::input(format!("run {run} has no pending request `{request}`"));
+            return Err(error.with_hint(format!(
+                "it may be answered already; `gainsay show {run}` lists the rest"
+            )));
+        };
+        let text = self.environment.secrets().hide(&decode(answer));
+        answers::check(request.step, &text).map_err(|fault| {
+            Error::input(format!("the answer was refused: {fault}"))
+                .with_hint(format!("answer again; the schema is in {}", request.path.display()))
+        })?;
+        self.journal.record(&run, &request.id, &Response { text, ..Response::default() })?;
+        Ok(Waiting { requests: self.journal.pending(&run)?, run })
+    }
+
+    pub(super) fn judged(&self, mut report: Report, plan: &Plan) -> Result<Report> {
+        judge(&mut report, &[self.journal.dismissals()?, plan.shared_dismissals.clone()].concat());
+        Ok(report)
+    }
+
+    pub(super) fn stored_plan(&self, run: Option<&str>) -> Result<(String, Plan)> {
+        let stored = self.stored_run(run)?;
+        Ok((stored.id, stored_json(stored.plan)?))
+    }
+
+    /// The run whose id starts with `prefix`, or the latest.
+    fn stored_run(&self, prefix: Option<&str>) -> Result<StoredRun> {
+        let limit = if prefix.is_some() { 2 } else { 1 };
+        let mut runs = self.journal.runs(prefix.unwrap_or_default(), limit)?;
+        let problem = match (runs.pop(), prefix) {
+            (Some(run), _) if runs.is_empty() => return Ok(run),
+            (_, None) => {
+                return Err(Error::input("there is no run yet")
+                    .with_hint("start one with `gainsay review`"));
+            }
+            (Some(_), Some(prefix)) => format!("more than one run starts with `{prefix}`"),
+            (None, Some(prefix)) => {
+                format!("there is no run `{prefix}` in {}", self.root().display())
+            }
+        };
+        Err(Error::input(problem).with_hint("`gainsay runs` lists them"))
+    }
+}
+
+fn unfinished(run: &str) -> Error {
+    Error::input(format!("run {run} has not finished"))
+        .with_hint(format!("continue it with `gainsay resume {run}`"))
+}
+
+fn stored_json<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|error| {
+        Error::new(ErrorKind::Journal, format!("a run in the journal cannot be read: {error}"))
+            .with_hint("it may come from a newer gainsay")
+    })
+}

@@ -1,0 +1,15 @@
+//! Settles claims by running code on both sides of the change.
+
+mod files;
+mod marker;
+mod observe;
+mod probe;
+mod recheck;
+mod trial;
+
+pub use probe::{Comparison, compare};
+pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
+pub use trial::try_out;
+
+/// For one run of a reproduction or a probe, with the build that it may need.
+const RUN_TIME: std::time::Duration = std::time::Duration::from_secs(300);

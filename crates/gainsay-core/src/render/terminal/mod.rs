@@ -1,0 +1,165 @@
+//! The report for a terminal: what blocks in full, the rest a line each, and the verdict last.
+
+mod diagnostic;
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+
+use super::wording;
+use crate::domain::finding::{Finding, Standing};
+use crate::domain::judge::Outcome;
+use crate::domain::report::{CheckStatus, Reading, Report, VoiceStatus};
+use crate::domain::text::{one_line, printable};
+
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+
+/// Of a list that can be as long as the change, this many are shown.
+const LISTED: usize = 8;
+
+pub fn report(report: &Report, width: usize) -> String {
+    let mut page = Page { text: String::new(), width };
+    let is_grave =
+        |finding: &&Finding| report.gate.blocks(finding) || report.gate.escalates(finding);
+    for finding in report.findings.iter().filter(is_grave) {
+        let _ = writeln!(page.text, "{}\n", diagnostic::render(report, finding, width, false));
+    }
+
+    let rest = || report.findings.iter().filter(|finding| !is_grave(finding));
+    page.findings("Not blocking", rest().filter(|it| it.standing.is_open()));
+    page.findings(
+        "Behaviour changed on purpose",
+        rest().filter(|it| it.standing == Standing::Intended),
+    );
+    page.findings(
+        "There before this change",
+        rest().filter(|it| it.standing == Standing::PreExisting),
+    );
+    page.findings("Set aside", rest().filter(|it| it.standing > Standing::Intended));
+
+    page.list(
+        "Checks",
+        report.checks.iter().filter(|it| it.status != CheckStatus::Skipped).map(|check| {
+            format!(
+                "{}: {}; {}",
+                check.name,
+                check.status,
+                check.output.lines().next().unwrap_or_default()
+            )
+        }),
+    );
+    page.list("Questions", report.questions.iter().cloned());
+    page.list("Not read", files_not_read(report));
+    page.list("Limitations", report.limitations.iter().cloned());
+    page.list("Missing from this review", report.gaps.iter().cloned());
+    page.verdict(report);
+    page.text
+}
+
+pub fn finding_in_full(report: &Report, finding: &Finding, width: usize) -> String {
+    diagnostic::render(report, finding, width, true) + "\n"
+}
+
+/// One line for each reason, with the files that it applies to.
+fn files_not_read(report: &Report) -> impl Iterator<Item = String> {
+    let files = report.coverage.files.iter().filter(|file| file.status != Reading::Read);
+    let groups = files.into_group_map_by(|file| file.reason.clone().unwrap_or_default());
+    groups.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(reason, files)| {
+        let more = files.len().saturating_sub(LISTED);
+        let names = files.iter().take(LISTED).map(|file| one_line(&file.path)).join(", ");
+        let names = if more == 0 { names } else { format!("{names} and {more} more") };
+        // A gap is spelled out once, below.
+        match report.gaps.iter().any(|gap| gap.contains(&reason)) {
+            true => names,
+            false => format!("{names}: {reason}"),
+        }
+    })
+}
+
+struct Page {
+    text: String,
+    width: usize,
+}
+
+impl Page {
+    fn findings<'a>(&mut self, heading: &str, findings: impl Iterator<Item = &'a Finding>) {
+        let lines = findings.map(|finding| {
+            let Finding { id, severity, standing, .. } = finding;
+            let style = if standing.is_open() { YELLOW } else { BOLD };
+            let (title, place) =
+                (one_line(&finding.title), one_line(&wording::place(&finding.place)));
+            let mut line =
+                format!("  {style}{id} {severity} {standing}{style:#} {title} {DIM}{place}{DIM:#}");
+            if !standing.is_open() {
+                let commit = finding.proof.as_ref().and_then(|proof| proof.introduced_by.as_ref());
+                let since = commit.map_or(String::new(), |commit| format!(", since {commit}"));
+                let reason = self.wrapped(&format!("{}{since}", finding.reason), "     ");
+                line += &format!("\n{DIM}{reason}{DIM:#}");
+            }
+            line
+        });
+        let lines = lines.collect_vec();
+        self.section(heading, &lines);
+    }
+
+    fn list(&mut self, heading: &str, items: impl Iterator<Item = String>) {
+        let lines = items.map(|item| self.wrapped(&item, "  - ")).collect_vec();
+        self.section(heading, &lines);
+    }
+
+    fn section(&mut self, heading: &str, lines: &[String]) {
+        if !lines.is_empty() {
+            let _ = writeln!(self.text, "{BOLD}{heading}{BOLD:#}\n{}\n", lines.join("\n"));
+        }
+    }
+
+    /// Every line is indented, so that no text can pose as the verdict.
+    fn wrapped(&self, text: &str, lead: &str) -> String {
+        let indent = " ".repeat(lead.len());
+        let options =
+            diagnostic::wrapping(self.width).initial_indent(lead).subsequent_indent(&indent);
+        textwrap::fill(&printable(text), options)
+    }
+
+    fn verdict(&mut self, report: &Report) {
+        let style = match report.outcome {
+            Outcome::Ready | Outcome::ReadyWithFixes => GREEN,
+            Outcome::Escalated | Outcome::Incomplete => YELLOW,
+            Outcome::NotReady => RED,
+        };
+        let (label, run) = (one_line(&report.label), one_line(&report.run));
+        let _ = writeln!(
+            self.text,
+            "{style}{label}{style:#}{BOLD}: {}{BOLD:#}",
+            wording::verdict(report)
+        );
+        let facts = [wording::commits(report), wording::coverage(report), wording::usage(report)];
+        let _ = writeln!(self.text, "{DIM}  run {run}; {}{DIM:#}", facts.join("; "));
+        for (command, effect) in next_steps(report) {
+            let _ = writeln!(self.text, "  {BOLD}gainsay {command:<28}{BOLD:#} {effect}");
+        }
+    }
+}
+
+fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
+    let mut steps = Vec::new();
+    let open = || report.findings.iter().filter(|finding| finding.standing.is_open());
+    if report.voices.iter().any(|voice| voice.status == VoiceStatus::Failed) {
+        steps.push(("resume".to_owned(), "asks again for what is missing"));
+    }
+    if let Some(first) = report.findings.first() {
+        steps.push((format!("show {}", first.id), "shows one finding in full"));
+    }
+    if open().any(|finding| finding.is_proven() && finding.reproduction.is_some()) {
+        steps.push(("recheck".to_owned(), "runs the proofs again once you have made a fix"));
+    }
+    if let Some(first) = open().next() {
+        steps.push((format!("dismiss {} --reason \"…\"", first.id), "stops raising it"));
+    }
+    steps
+}

@@ -1,0 +1,105 @@
+//! The sentences that every format for people shares. Each format escapes them.
+
+use itertools::Itertools;
+
+use crate::domain::change::Side;
+use crate::domain::citation::Place;
+use crate::domain::finding::{Exchange, Finding};
+use crate::domain::judge::Outcome;
+use crate::domain::proof::{Behaviour, Observation, Proof};
+use crate::domain::report::{Reading, Report};
+use crate::domain::text::count;
+
+/// Why the outcome is what it is.
+pub fn verdict(report: &Report) -> String {
+    let gate = report.gate;
+    let open = report.findings.iter().filter(|finding| finding.standing.is_open()).collect_vec();
+    let blocking = open.iter().filter(|finding| gate.blocks(finding)).collect_vec();
+    let proven = blocking.iter().filter(|finding| finding.is_proven()).count();
+    match report.outcome {
+        Outcome::NotReady => {
+            let proven = if proven == 0 { String::new() } else { format!(" ({proven} proven)") };
+            let lesser = match open.len() - blocking.len() {
+                0 => String::new(),
+                lesser => format!(", and {lesser} more to look at"),
+            };
+            format!("{}{proven}{lesser}", count(blocking.len(), "blocking finding"))
+        }
+        Outcome::Incomplete => "the review could not be finished, so it cannot pass".to_owned(),
+        Outcome::Escalated => {
+            let disputed = open.iter().filter(|finding| gate.escalates(finding)).count();
+            format!("{} for a person to decide", count(disputed, "disputed finding"))
+        }
+        Outcome::ReadyWithFixes => {
+            format!("nothing blocks; {} to look at", count(open.len(), "finding"))
+        }
+        Outcome::Ready if report.coverage.files.is_empty() => "there are no changes".to_owned(),
+        Outcome::Ready => "no finding stands".to_owned(),
+    }
+}
+
+pub fn coverage(report: &Report) -> String {
+    let files = |status| report.coverage.with_status(status).count();
+    let all = count(report.coverage.files.len(), "file");
+    let rest = [Reading::Skipped, Reading::Unread].into_iter().filter(|&status| files(status) > 0);
+    let rest: String = rest.map(|status| format!(", {} {status}", files(status))).collect();
+    format!("{} of {all} read{rest}", files(Reading::Read))
+}
+
+pub fn usage(report: &Report) -> String {
+    let usage = report.usage;
+    let mut parts = vec![count(usage.calls as usize, "call")];
+    parts.extend(
+        (usage.reused > 0)
+            .then(|| format!("{} from the journal", count(usage.reused as usize, "answer"))),
+    );
+    parts.extend(usage.input_tokens.map(|tokens| match usage.cached_tokens {
+        Some(cached) => format!("{tokens} tokens in ({cached} cached)"),
+        None => format!("{tokens} tokens in"),
+    }));
+    parts.extend(usage.output_tokens.map(|tokens| format!("{tokens} out")));
+    parts.extend(match usage.cost_usd {
+        Some(cost) => Some(format!("${cost:.4}")),
+        None => (usage.calls > 0).then(|| "cost unknown".to_owned()),
+    });
+    parts.join(", ")
+}
+
+pub fn commits(report: &Report) -> String {
+    let short = |id: &str| id.chars().take(7).collect::<String>();
+    format!("{}..{}", short(&report.target.base), short(&report.target.head))
+}
+
+pub fn place(place: &Place) -> String {
+    let side = if place.side == Side::Base { " (base)" } else { "" };
+    format!("{}:{}{side}", place.file, place.line)
+}
+
+/// Such as "critic objects (would rate it P2)".
+pub fn speaker(exchange: &Exchange) -> String {
+    let severity =
+        exchange.severity.map_or(String::new(), |severity| format!(" (rates it {severity})"));
+    format!("{} {}{severity}", exchange.role, exchange.turn.verb())
+}
+
+/// The runs of a proof, each with a line such as "head: fails as claimed (exit 1)".
+pub fn runs(proof: &Proof) -> impl Iterator<Item = (&'static str, String, &Observation)> {
+    let runs = [("base", &proof.base), ("head", &proof.head), ("with the fix", &proof.fixed)];
+    runs.into_iter().filter_map(|(name, run)| {
+        let run = run.as_ref()?;
+        let behaviour = match run.behaviour {
+            Behaviour::Passes => "passes",
+            Behaviour::FailsAsClaimed => "fails as claimed",
+            Behaviour::FailsOtherwise => "fails in another way",
+            Behaviour::Inconclusive => "shows nothing",
+        };
+        Some((name, format!("{behaviour} ({})", run.ending), run))
+    })
+}
+
+/// Why a finding has its standing, unless its exchanges or its proof say so already.
+pub fn ruling(finding: &Finding) -> Option<&str> {
+    let said_by_proof = finding.proof.as_ref().is_some_and(|proof| proof.reason == finding.reason);
+    let plainly_upheld = finding.standing.stands() && !finding.exchanges.is_empty();
+    (!said_by_proof && !plainly_upheld).then_some(&finding.reason)
+}

@@ -1,0 +1,105 @@
+//! Puts the report together, with the account of what was read.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::Proceeding;
+use super::minutes::Minutes;
+use crate::checks::Checked;
+use crate::domain::change::{Action, FileChange, Treatment};
+use crate::domain::change_type::is_design_heavy;
+use crate::domain::finding::Finding;
+use crate::domain::judge::Outcome;
+use crate::domain::report::{
+    ChangeType, Coverage, FORMAT, FileCoverage, Reading, Report, Subject, Voice, VoiceStatus,
+};
+use crate::settings::Settings;
+
+impl Proceeding<'_> {
+    pub(super) fn report(
+        &self,
+        settings: &Settings,
+        change_type: ChangeType,
+        findings: Vec<Finding>,
+        checked: Checked,
+    ) -> Report {
+        let minutes = std::mem::take(&mut *self.minutes());
+        let pinned = &self.engine.snapshot.pinned;
+        let nothing_to_read = self.packets.is_empty() && !self.change.files.is_empty();
+        let no_call = nothing_to_read
+            .then(|| "no changed file needs a reader, so no model was asked".to_owned());
+        Report {
+            format: FORMAT,
+            run: self.engine.run.clone(),
+            protocol: settings.protocol.unwrap_or_default().to_string(),
+            outcome: Outcome::Incomplete,
+            label: String::new(),
+            gate: settings.gate(),
+            target: Subject {
+                base: pinned.base.clone(),
+                head: pinned.head.clone(),
+                change_type,
+                design_heavy: is_design_heavy(self.change),
+                description: pinned.description.clone(),
+                changed_lines: self.change.lines_to_read(),
+            },
+            coverage: self.coverage(&minutes),
+            voices: self.voices(&minutes),
+            findings,
+            checks: checked.checks,
+            questions: minutes.questions.into_iter().unique().collect(),
+            verified_correct: minutes.verified_correct.into_iter().unique().collect(),
+            limitations: minutes
+                .limitations
+                .into_iter()
+                .chain(checked.limitations)
+                .chain(no_call)
+                .unique()
+                .collect(),
+            gaps: minutes.gaps.into_iter().chain(checked.gaps).collect(),
+            usage: self.engine.usage(),
+        }
+    }
+
+    /// A file counts as read only if a reader answered for every packet that has a part of it.
+    fn coverage(&self, minutes: &Minutes) -> Coverage {
+        let unread = minutes.unread.iter().filter(|(packet, _)| !minutes.read.contains(packet));
+        let unread: HashMap<_, _> = unread
+            .flat_map(|(&packet, why)| self.packets[packet].paths().map(move |path| (path, why)))
+            .collect();
+        let account = |file: &FileChange| {
+            let (status, reason) = match (&file.treatment, unread.get(file.path.as_str())) {
+                (Treatment::Skip(why), _) => (Reading::Skipped, Some(why.clone())),
+                (Treatment::Unreadable(why), _) | (_, Some(&why)) => {
+                    (Reading::Unread, Some(why.clone()))
+                }
+                (Treatment::Read, None) => (Reading::Read, what_happened(file)),
+            };
+            FileCoverage { path: file.path.clone(), status, reason }
+        };
+        Coverage::of(self.change.files.iter().map(account).collect())
+    }
+
+    fn voices(&self, minutes: &Minutes) -> Vec<Voice> {
+        let voice = |role: &str| {
+            let (part, model) = (minutes.voices.get(role)?, self.engine.lineup.model_for(role)?);
+            Some(Voice {
+                role: role.to_owned(),
+                model: model.profile().name.clone(),
+                verdict: part.vote,
+                status: if part.failed { VoiceStatus::Failed } else { VoiceStatus::Answered },
+                summary: part.summary.clone(),
+            })
+        };
+        self.roster.roles().filter_map(voice).collect()
+    }
+}
+
+fn what_happened(file: &FileChange) -> Option<String> {
+    match (&file.action, file.modes) {
+        (Action::Deleted, _) => Some("deleted".to_owned()),
+        (Action::Renamed { from }, _) => Some(format!("renamed from {from}")),
+        (_, modes) => modes.map(|(old, new)| format!("mode {old:o} became {new:o}")),
+    }
+}

@@ -1,0 +1,159 @@
+//! The command line. Each flag is described here, once.
+
+mod settings;
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use gainsay_core::Format;
+use strum::VariantNames;
+
+pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
+
+/// A code reviewer that has to prove what it says.
+#[derive(Parser)]
+#[command(name = "gainsay", version, max_term_width = 100)]
+pub struct Cli {
+    /// Work as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "FOLDER")]
+    pub folder: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Review a change
+    Review(Box<ReviewArgs>),
+    /// List the runs in the journal, the latest first
+    Runs(FormatArgs),
+    /// Show a run's report, or one finding in full
+    Show(ShowArgs),
+    /// Continue a run that was interrupted, hit a cap, lost a voice or waited for its host
+    Resume(ResumeArgs),
+    /// Answer a request of host mode, from standard input
+    Answer { run: String, request: String },
+    /// Run a run's reproductions on the current code, with no model
+    Recheck(RecheckArgs),
+    /// Do not raise a finding again, unless its severity rises
+    Dismiss(DismissArgs),
+    /// Take a dismissal back or, with no finding, list them
+    Undismiss(UndismissArgs),
+}
+
+#[derive(Args)]
+pub struct ReviewArgs {
+    /// A path, a commit, a range A..B, a patch file, or - for a patch on standard input
+    ///
+    /// With none, all that is not yet on the default branch: commits, edits and untracked files.
+    /// A path alone is reviewed whole; with --base, --uncommitted or --staged it narrows the change.
+    pub target: Option<String>,
+    /// Review the commits since the merge base with this revision
+    #[arg(long, value_name = "REV", group = "change")]
+    pub base: Option<String>,
+    /// Review only the work that is not committed, untracked files included
+    #[arg(long, group = "change")]
+    pub uncommitted: bool,
+    /// Review only what is staged
+    #[arg(long, group = "change")]
+    pub staged: bool,
+    /// Start a new run, and reuse nothing from the journal
+    #[arg(long)]
+    pub fresh: bool,
+    /// Answer yes to questions
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub settings: SettingArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A run's id or its start [default: the latest]
+    pub run: Option<String>,
+    /// A finding's id, such as F1. It may also stand alone
+    pub finding: Option<String>,
+    /// Print the finding's reproduction as a shell script, to run by hand
+    #[arg(long)]
+    pub script: bool,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct ResumeArgs {
+    /// A run's id or its start [default: the latest]
+    pub run: Option<String>,
+    #[command(flatten)]
+    pub limits: LimitArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct RecheckArgs {
+    /// A run's id or its start [default: the latest]
+    pub run: Option<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
+}
+
+#[derive(Args)]
+pub struct DismissArgs {
+    /// A finding's id, such as F1
+    pub finding: String,
+    /// Why it is not wanted
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    /// Also write it to .gainsay/dismissed.toml, which counts for everyone once it is on the base
+    #[arg(long)]
+    pub share: bool,
+    /// The run that has the finding [default: the latest]
+    #[arg(long)]
+    pub run: Option<String>,
+}
+
+#[derive(Args)]
+pub struct UndismissArgs {
+    /// A finding's id, or a dismissal's fingerprint
+    pub finding: Option<String>,
+    /// The run that has the finding [default: the latest]
+    #[arg(long)]
+    pub run: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct FormatArgs {
+    /// The form of standard output [default: terminal]
+    #[arg(long, env = "GAINSAY_FORMAT", value_parser = one_of::<Format>())]
+    pub format: Option<Format>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    #[command(flatten)]
+    pub standard: FormatArgs,
+    /// Also write the report to this file, as Markdown
+    #[arg(long, short, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Also write the report to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json_out: Option<PathBuf>,
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err: Debug> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS)
+        .map(|name| name.parse().expect("it is one of the variants"))
+}

@@ -1,0 +1,126 @@
+//! The flags that are also settings. Each has a `GAINSAY_*` variable, and a key in the files.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+use gainsay_core::{Depth, Environment, FailOn, Protocol, SandboxKind, Settings};
+
+use super::one_of;
+
+#[derive(Args)]
+#[command(next_help_heading = "Review")]
+pub struct SettingArgs {
+    /// claude, host or none [default: the first that is found] [env: GAINSAY_MODEL]
+    #[arg(long, value_name = "SPEC", conflicts_with = "agent")]
+    model: Option<String>,
+    /// Any program as the model: it reads a prompt and prints its answer [env: GAINSAY_AGENT]
+    #[arg(long, value_name = "CMD")]
+    agent: Option<String>,
+    /// Who reviews, and by which rules [default: standard]
+    #[arg(long, env = "GAINSAY_PROTOCOL", value_parser = one_of::<Protocol>())]
+    protocol: Option<Protocol>,
+    /// How much to spend [default: normal]
+    #[arg(long, env = "GAINSAY_DEPTH", value_parser = one_of::<Depth>())]
+    depth: Option<Depth>,
+    /// Leave out the files that match this pattern
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// The test suite [default: detected]
+    #[arg(long, env = "GAINSAY_TEST_COMMAND", value_name = "CMD")]
+    test_command: Option<String>,
+    /// The limit for the suite, and for the setup command [default: 600]
+    #[arg(long, env = "GAINSAY_TEST_TIMEOUT", value_name = "SECONDS")]
+    test_timeout: Option<NonZeroU64>,
+    /// A suite that cannot run makes the review incomplete
+    #[arg(long, env = "GAINSAY_REQUIRE_TESTS", value_parser = BoolishValueParser::new())]
+    require_tests: bool,
+    /// Run no code: no proofs, no tests
+    #[arg(long, env = "GAINSAY_NO_RUN", value_parser = BoolishValueParser::new())]
+    no_run: bool,
+    #[command(flatten)]
+    limits: LimitArgs,
+    #[command(flatten)]
+    sandbox: SandboxArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Gate and limits")]
+pub struct LimitArgs {
+    /// The least severity that blocks: P0, P1, P2, P3 or none [default: P1]
+    #[arg(long, env = "GAINSAY_FAIL_ON", value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    /// Only proven findings block
+    #[arg(long, env = "GAINSAY_PROVEN_ONLY", value_parser = BoolishValueParser::new())]
+    proven_only: bool,
+    /// The limit for one call to a model [default: 900]
+    #[arg(long, env = "GAINSAY_TIMEOUT", value_name = "SECONDS")]
+    timeout: Option<NonZeroU64>,
+    /// How many calls are made at once [default: 4]
+    #[arg(long, env = "GAINSAY_JOBS", value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Stop before making more calls than this; the run can be resumed
+    #[arg(long, env = "GAINSAY_MAX_CALLS", value_name = "N")]
+    max_calls: Option<u32>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sandbox")]
+pub struct SandboxArgs {
+    /// How code is confined; `none` does not confine it [default: auto]
+    #[arg(long, env = "GAINSAY_SANDBOX", value_parser = one_of::<SandboxKind>())]
+    sandbox: Option<SandboxKind>,
+    /// Prepares each side, inside the sandbox
+    #[arg(long, env = "GAINSAY_SETUP_COMMAND", value_name = "CMD")]
+    setup_command: Option<String>,
+    /// Let the code under review use the network
+    #[arg(long, env = "GAINSAY_ALLOW_NETWORK", value_parser = BoolishValueParser::new())]
+    allow_network: bool,
+    /// Let the code under review see this variable
+    #[arg(long, env = "GAINSAY_PASS_ENV", value_name = "NAME", value_delimiter = ',')]
+    pass_env: Vec<String>,
+}
+
+impl SettingArgs {
+    pub fn into_settings(self, environment: &Environment) -> Settings {
+        let mut settings = self.limits.into_settings().over(self.sandbox.into_settings());
+        settings.model = self.model;
+        settings.agent = self.agent;
+        settings.protocol = self.protocol;
+        settings.depth = self.depth;
+        settings.exclude = self.exclude;
+        settings.test_command = self.test_command;
+        settings.test_timeout = self.test_timeout;
+        settings.require_tests = self.require_tests.then_some(true);
+        settings.no_run = self.no_run.then_some(true);
+
+        // Either flag outranks both variables, which clap cannot express.
+        let mut variables = Settings::default();
+        variables.model = environment.get("GAINSAY_MODEL").map(str::to_owned);
+        variables.agent = environment.get("GAINSAY_AGENT").map(str::to_owned);
+        settings.over(variables)
+    }
+}
+
+impl LimitArgs {
+    pub fn into_settings(self) -> Settings {
+        let mut settings = Settings::default();
+        settings.fail_on = self.fail_on;
+        settings.proven_only = self.proven_only.then_some(true);
+        settings.timeout = self.timeout;
+        settings.jobs = self.jobs;
+        settings.max_calls = self.max_calls;
+        settings
+    }
+}
+
+impl SandboxArgs {
+    pub fn into_settings(self) -> Settings {
+        let mut settings = Settings::default();
+        settings.sandbox = self.sandbox;
+        settings.setup_command = self.setup_command;
+        settings.allow_network = self.allow_network.then_some(true);
+        settings.pass_env = self.pass_env;
+        settings
+    }
+}

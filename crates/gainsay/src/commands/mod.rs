@@ -1,0 +1,27 @@
+//! One file for each command, or for a few small ones that belong together.
+
+mod dismiss;
+mod recheck;
+mod review;
+mod runs;
+mod target;
+
+use gainsay_core::Result;
+
+use crate::args::{Cli, Command};
+use crate::context::Context;
+use crate::exit::Exit;
+
+pub async fn run(cli: Cli) -> Result<Exit> {
+    let context = Context::gather(cli.folder.as_deref())?;
+    match cli.command {
+        Command::Review(args) => review::review(*args, &context).await,
+        Command::Resume(args) => review::resume(args, &context).await,
+        Command::Runs(args) => runs::list(&args, &context),
+        Command::Show(args) => runs::show(args, &context),
+        Command::Answer { run, request } => runs::answer(&run, &request, &context),
+        Command::Recheck(args) => recheck::recheck(args, &context).await,
+        Command::Dismiss(args) => dismiss::dismiss(&args, &context),
+        Command::Undismiss(args) => dismiss::undismiss(&args, &context),
+    }
+}

@@ -1,0 +1,101 @@
+//! Tells what the TARGET of a command is: a patch, a path, a commit or a range.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use gainsay_core::{Error, Project, Result, Target};
+
+use crate::args::ReviewArgs;
+use crate::context::{Context, cannot, read_at_most};
+
+const MAX_PATCH_MEGABYTES: u64 = 128;
+
+pub struct Choice {
+    pub project: Project,
+    pub target: Target,
+    /// What the review is narrowed to.
+    pub path: Option<PathBuf>,
+}
+
+pub fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
+    let flagged = match args {
+        ReviewArgs { base: Some(base), .. } => Some(Target::Since(base.clone())),
+        ReviewArgs { uncommitted: true, .. } => Some(Target::Uncommitted),
+        ReviewArgs { staged: true, .. } => Some(Target::Staged),
+        _ => None,
+    };
+    let project = context.project()?;
+    let Some(name) = args.target.as_deref() else {
+        return Ok(Choice { project, target: flagged.unwrap_or(Target::Unmerged), path: None });
+    };
+    let path = context.folder.join(name);
+    let is_path = !name.is_empty() && path.symlink_metadata().is_ok();
+    let is_commit = name != "-" && project.has_commit(name)?;
+
+    let target = if is_path && is_commit {
+        return Err(Error::input(format!("`{name}` is both a path and a commit"))
+            .with_hint(format!("write `./{name}` for the path, or `{name}^0` for the commit")));
+    } else if name == "-" {
+        Target::Patch(
+            read_at_most(io::stdin(), MAX_PATCH_MEGABYTES, "the patch")?,
+            args.base.clone(),
+        )
+    } else if is_path && is_patch(&path) {
+        let file = File::open(&path).map_err(|error| cannot("read", &path, &error))?;
+        Target::Patch(read_at_most(file, MAX_PATCH_MEGABYTES, name)?, args.base.clone())
+    } else if is_path {
+        let project = project_of(&path, project, context)?;
+        return Ok(Choice {
+            project,
+            target: flagged.unwrap_or(Target::Everything),
+            path: Some(path),
+        });
+    } else if let (true, Some(base)) = (is_commit, &args.base) {
+        Target::Range(base.clone(), name.to_owned())
+    } else if is_commit {
+        Target::Commit(name.to_owned())
+    } else if let Some((from, to)) = range(name).filter(|_| args.base.is_none()) {
+        Target::Range(from.to_owned(), to.to_owned())
+    } else {
+        return Err(Error::input(format!(
+            "`{name}` is not a path, a commit, a range or a patch here"
+        ))
+        .with_hint("for a commit that is only on the remote, run `git fetch` first"));
+    };
+    if args.uncommitted || args.staged {
+        return Err(Error::input(
+            "--uncommitted and --staged can be given a path, but no other target",
+        ));
+    }
+    Ok(Choice { project, target, path: None })
+}
+
+fn range(name: &str) -> Option<(&str, &str)> {
+    let (from, to) = name.split_once("...").or_else(|| name.split_once(".."))?;
+    let is_path = from.ends_with('/') || to.starts_with('/');
+    let [from, to] = [from, to].map(|end| if end.is_empty() { "HEAD" } else { end });
+    (!is_path).then_some((from, to))
+}
+
+/// A patch is known by its name or its first words. A pipe can only be one.
+fn is_patch(path: &Path) -> bool {
+    let starts_like_one = || {
+        let mut start = [0; 11];
+        let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+        read.is_ok()
+            && [&b"diff --git "[..], b"--- a/"].iter().any(|words| start.starts_with(words))
+    };
+    let named_so =
+        path.extension().is_some_and(|extension| extension == "patch" || extension == "diff");
+    path.exists() && !path.is_dir() && (named_so || !path.is_file() || starts_like_one())
+}
+
+/// A path may lie in another repository than the current folder's, or in none.
+fn project_of(path: &Path, current: Project, context: &Context) -> Result<Project> {
+    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    let project = context.project_at(folder)?;
+    let within_this_folder =
+        project.is_plain_folder() && !path.is_dir() && project.root().starts_with(current.root());
+    Ok(if within_this_folder { current } else { project })
+}

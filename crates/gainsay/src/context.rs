@@ -1,0 +1,66 @@
+//! What the process knows of its surroundings: the only place that reads them.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use etcetera::BaseStrategy;
+use gainsay_core::{Environment, Error, Folders, Project, Result, Settings};
+
+pub struct Context {
+    pub folder: PathBuf,
+    pub environment: Environment,
+    pub folders: Folders,
+    settings_file: PathBuf,
+}
+
+impl Context {
+    pub fn gather(folder: Option<&Path>) -> Result<Self> {
+        if let Some(folder) = folder {
+            env::set_current_dir(folder).map_err(|error| cannot("enter", folder, &error))?;
+        }
+        let folder = env::current_dir().map_err(|error| cannot("open", ".".as_ref(), &error))?;
+        let environment: Environment = env::vars_os().collect();
+        let homes = etcetera::choose_base_strategy().map_err(Error::input)?;
+        let folders = Folders {
+            state: homes.state_dir().unwrap_or_else(|| homes.data_dir()).join("gainsay"),
+            cache: homes.cache_dir().join("gainsay"),
+            everything: environment.get("GAINSAY_STATE_DIR").map(|path| folder.join(path)),
+        };
+        let settings_file = homes.config_dir().join("gainsay/gainsay.toml");
+        Ok(Self { folder, environment, folders, settings_file })
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        self.project_at(&self.folder)
+    }
+
+    pub fn project_at(&self, folder: &Path) -> Result<Project> {
+        Project::open(folder, &self.folders, &self.environment)
+    }
+
+    pub fn user_settings(&self) -> Result<Settings> {
+        let path = &self.settings_file;
+        if !path.exists() {
+            return Ok(Settings::default());
+        }
+        let bytes = fs::read(path).map_err(|error| cannot("read", path, &error))?;
+        Settings::parse(&bytes, &path.display().to_string())
+    }
+}
+
+/// All of an input, unless it has more than `megabytes`.
+pub fn read_at_most(input: impl Read, megabytes: u64, what: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = input.take((megabytes << 20) + 1).read_to_end(&mut bytes);
+    match read.map_err(|error| Error::input(format!("cannot read {what}: {error}")))? as u64
+        > megabytes << 20
+    {
+        true => Err(Error::input(format!("{what} is larger than the limit of {megabytes} MiB"))),
+        false => Ok(bytes),
+    }
+}
+
+pub fn cannot(action: &str, path: &Path, error: &std::io::Error) -> Error {
+    Error::input(format!("cannot {action} {}: {error}", path.display()))
+}

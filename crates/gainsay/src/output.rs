@@ -1,0 +1,130 @@
+//! Standard output and standard error. Colour goes only to a terminal, and never under `NO_COLOR`.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use gainsay_core::{Error, Format, Report, Result, RunState, Waiting, printable};
+
+use crate::args::OutputArgs;
+use crate::context::cannot;
+use crate::exit::Exit;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::BrightRed.on_default().bold();
+pub const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+
+const MAX_WIDTH: usize = 110;
+
+pub fn print(text: &str) -> Result<()> {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
+        // Whoever closed the pipe has seen enough, and the exit code still holds.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(cannot("write to", "standard output".as_ref(), &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&(serde_json::to_string_pretty(value).map_err(Error::input)? + "\n"))
+}
+
+/// A line on standard error.
+pub fn note(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", indented(text));
+}
+
+pub fn error(error: &Error) {
+    let _ = writeln!(anstream::stderr(), "{RED}error{RED:#}: {}", indented(&error.to_string()));
+    if let Some(hint) = error.hint() {
+        let _ = writeln!(anstream::stderr(), "{BOLD}hint{BOLD:#}: {}", indented(hint));
+    }
+}
+
+/// Text that may come from anywhere, made unable to steer the terminal or to start a line.
+pub fn indented(text: &str) -> String {
+    printable(text.trim_end()).replace('\n', "\n  ")
+}
+
+/// Asks at the terminal. With none, the answer is no.
+pub fn confirm(question: &str) -> bool {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return false;
+    }
+    let _ = write!(anstream::stderr(), "{question} [y/N] ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim(), "y" | "Y" | "yes")
+}
+
+pub fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout())
+        .map_or(100, |(width, _)| MAX_WIDTH.min(width.0.into()))
+}
+
+impl OutputArgs {
+    pub fn format(&self) -> Format {
+        self.standard.format.unwrap_or_default()
+    }
+
+    /// Finds a mistyped folder before anything has been spent.
+    pub fn check(&self) -> Result<()> {
+        for (path, _) in self.files() {
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            if path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+                return Err(Error::input(format!(
+                    "cannot write {}: it is not a file in an existing folder",
+                    path.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Prints where a run stands. `command` is how to call gainsay for the run's repository.
+    pub fn present(&self, state: &RunState, command: &str) -> Result<Exit> {
+        match state {
+            RunState::Finished(report) => {
+                print(&self.format().report(report, width()))?;
+                self.write_files(report)?;
+                Ok(report.outcome.into())
+            }
+            RunState::Waiting(waiting) if self.format() == Format::Json => {
+                print_json(waiting).map(|()| Exit::Waiting)
+            }
+            RunState::Waiting(waiting) => {
+                print(&instructions(waiting, command)).map(|()| Exit::Waiting)
+            }
+        }
+    }
+
+    fn write_files(&self, report: &Report) -> Result<()> {
+        self.files().try_for_each(|(path, format)| {
+            let hint = format!("nothing is lost: `gainsay show {}` has the report", report.run);
+            fs::write(path, format.report(report, width()))
+                .map_err(|error| cannot("write", path, &error).with_hint(hint))
+        })
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let files = [(&self.out, Format::Markdown), (&self.json_out, Format::Json)];
+        files.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
+    }
+}
+
+fn instructions(waiting: &Waiting, command: &str) -> String {
+    let run = &waiting.run;
+    let mut text = match waiting.requests.len() {
+        0 => format!("{BOLD}WAITING{BOLD:#}: every request of run {run} is answered.\n"),
+        _ => format!(
+            "{BOLD}WAITING{BOLD:#}: run {run} needs answers. Give each request to a fresh context.\n"
+        ),
+    };
+    for request in &waiting.requests {
+        let path = request.path.display();
+        text += &format!("\n  {path}\n    {command} answer {run} {} < answer.json\n", request.id);
+    }
+    text + &format!("\nThen: {command} resume {run}\n")
+}
