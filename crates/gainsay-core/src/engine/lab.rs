@@ -93,7 +93,8 @@ impl Engine {
             let _task = self.progress.begin_quietly(activity.to_owned());
             let mut execution = bench.run(job).await.map_err(|error| error.to_string())?;
             for text in execution.collected.values_mut().chain([&mut execution.output]) {
-                *text = secrets.mask(text);
+                // Some runners colour their output even in a pipe.
+                *text = secrets.mask(&anstream::adapter::strip_str(text).to_string());
             }
             Ok(execution)
         };

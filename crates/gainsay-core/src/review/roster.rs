@@ -25,7 +25,7 @@ static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
           | mutex | rwlock | semaphore | \b threading \b | \b atomic(u|i|bool|\.) )
         | \b go\ func\b | \b thread::spawn | \b synchronized \b | \b unsafe\ \{
         | \b (eval|exec|system|popen) \( | shell=True | child_process | innerHTML | pickle\.loads?
-        | \b yaml\.load\( | \b SELECT\ .+\ FROM\b | \b req(uest)?\.(body|query|params|args|form|cookies)\b";
+        | \b yaml\.load\( | \b SELECT\ (?u:.+)\ FROM\b | \b req(uest)?\.(body|query|params|args|form|cookies)\b";
     Regex::new(pattern).expect("it is valid")
 });
 

@@ -21,7 +21,7 @@ pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
         note("there is no run yet; start one with `gainsay review`");
     }
     for run in runs {
-        let time = run.used_at.to_zoned(TimeZone::system()).strftime("%F %R").to_string();
+        let time = run.used_at.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
         print(&format!(
             "{BOLD}{}{BOLD:#}  {DIM}{time}{DIM:#}  {:<16} {:>3} open  {:.7}..{:.7}  {}\n",
             run.run,

@@ -1,0 +1,16 @@
+//! The built program, on real repositories. Only the model is scripted.
+
+#![expect(clippy::disallowed_methods, reason = "the library's process wrapper is private")]
+
+mod agent;
+mod answers;
+mod examination;
+mod files;
+mod host;
+mod journal;
+mod proofs;
+mod reports;
+mod settings;
+mod shop;
+mod targets;
+mod world;
