@@ -258,7 +258,8 @@ fn output_is_masked_and_nothing_outside_is_read() {
 #[test]
 fn without_a_sandbox_no_code_runs_and_the_report_says_how_to_get_one() {
     let mut world = reported(reproduction(SCRIPT));
-    world.sh("mkdir ../bin; printf '#!/bin/sh\\nexit 1' > ../bin/bwrap; chmod +x ../bin/bwrap");
+    // This one confines nothing, which its self-test must notice.
+    world.write("../bin/bwrap", "#!/bin/sh\nexit 0\n").sh("chmod +x ../bin/bwrap");
     world.set("PATH", format!("{}:/usr/bin:/bin", world.outside("bin").display()));
     let ran = world.review_and_run("--depth quick --sandbox bwrap").exits(1);
     assert_eq!(ran.finding()["proof"], json!(null));
