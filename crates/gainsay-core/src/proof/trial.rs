@@ -148,12 +148,32 @@ impl Trial<'_> {
 
     /// Catches a script that tests a pasted copy, a stale install or the text of the source.
     async fn cited_code_executes(&self) -> Step<bool> {
-        for place in self.cited() {
+        for place in self.cited().chain(&self.former_signature()?) {
             if self.executes(place).await? {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// A signature that rejects the call keeps its body from running. On the base, it must run.
+    fn former_signature(&self) -> Step<Option<Place>> {
+        let place = &self.finding.place;
+        let file = self.change.file(Side::Head, &place.file).filter(|_| place.side == Side::Head);
+        let Some(file) = file else { return Ok(None) };
+        let snapshot = &self.engine.snapshot;
+        let (base, head) =
+            (snapshot.side_of(file, Side::Base)?, snapshot.side_of(file, Side::Head)?);
+        let cited = head
+            .outline()
+            .function_around(place.span())
+            .filter(|it| it.header.overlaps(place.span()));
+        let former = cited.and_then(|cited| {
+            base.outline().definitions.iter().rfind(|it| it.full_name == cited.full_name)
+        });
+        Ok(former
+            .map(|former| snapshot.place(Side::Base, &base.path, former.header.first))
+            .transpose()?)
     }
 
     async fn executes(&self, place: &Place) -> Step<bool> {

@@ -122,6 +122,20 @@ fn defect_in_new_code_is_proven_by_its_fix_unless_that_edits_a_test() {
 }
 
 #[test]
+fn signature_that_rejects_a_call_is_proven_though_its_body_never_runs() {
+    if !has_program("python3") {
+        return;
+    }
+    let call = with(
+        reproduction("import shop\nshop.label(name='a')"),
+        json!({"expect": "unexpected keyword"}),
+    );
+    let world = shop::reported(json!({"quote": "def label(text):", "reproduction": call}));
+    world.write("shop.py", shop::BASE.replace("name", "text"));
+    assert_eq!(prove(&world).standings(), ["F1 P1 proven"]);
+}
+
+#[test]
 fn old_defect_is_pre_existing_with_the_commit_that_brought_it_in() {
     if !has_program("python3") {
         return;

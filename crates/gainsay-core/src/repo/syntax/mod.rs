@@ -21,6 +21,8 @@ pub struct Definition {
     /// With the names of the definitions around it, such as `Option.convert`.
     pub full_name: String,
     pub span: Span,
+    /// The lines before its body.
+    pub header: Span,
     pub is_function: bool,
     parent: Option<usize>,
 }
@@ -43,11 +45,14 @@ impl Outline {
             let is_function = language.functions.contains(&node.kind());
             let whole =
                 node.parent().filter(|it| it.kind() == "decorated_definition").unwrap_or(node);
+            let body = node.child_by_field_name("body").and_then(|body| body.prev_sibling());
+            let header = Span { last: span(body.unwrap_or(node)).last, ..span(whole) };
             open.push((definitions.len(), node.end_byte()));
             definitions.push(Definition {
                 name,
                 full_name,
                 span: span(whole),
+                header,
                 is_function,
                 parent,
             });
