@@ -115,6 +115,7 @@ fn empty_change_is_ready_with_no_call_and_the_whole_tree_needs_a_yes() {
 #[test]
 fn shallow_clone_gets_the_fetch_command_and_no_guessed_base() {
     let mut world = shop::world();
+    world.commit("More");
     world.git("switch --quiet main");
     world.sh("git clone -q --depth 1 --branch topic --no-single-branch \"file://$PWD\" ../shallow");
     world.current = world.outside("shallow");
