@@ -28,6 +28,12 @@ impl Environment {
         self.iter().filter(move |(name, _)| !leads_back.iter().any(|other| other == name))
     }
 
+    /// The same variables, for work in another repository than the one that they may name.
+    #[must_use]
+    pub fn without_repository(&self) -> Self {
+        self.for_agents().collect()
+    }
+
     pub(crate) fn home(&self) -> Option<PathBuf> {
         self.get("HOME").map(PathBuf::from)
     }

@@ -53,5 +53,7 @@ pub use project::{Dismissed, Folders, Project, Review, RunState, RunSummary, Wai
 pub use proof::{Recheck, RecheckState, Rechecked};
 pub use render::{Format, reproduction_script};
 pub use repo::Target;
+#[doc(hidden)]
+pub use repo::sample_repository;
 pub use sandbox::SandboxKind;
 pub use settings::{Depth, Protocol, Settings};

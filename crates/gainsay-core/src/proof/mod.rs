@@ -3,6 +3,7 @@
 mod files;
 mod marker;
 mod observe;
+mod origin;
 mod probe;
 mod recheck;
 mod trial;

@@ -2,7 +2,7 @@
 
 use super::files::{Files, edited_files, new_files};
 use super::observe::observe;
-use super::{RUN_TIME, marker};
+use super::{RUN_TIME, marker, origin};
 use crate::domain::change::{Change, Side};
 use crate::domain::citation::Place;
 use crate::domain::finding::{Finding, Standing};
@@ -45,10 +45,8 @@ pub async fn try_out(
             finding.rule(Standing::Proven, &proof.reason)
         }
         Conclusion::PreExisting => {
-            let Place { file, line, side, .. } = &finding.place;
-            let snapshot = &engine.snapshot;
             proof.introduced_by =
-                snapshot.repository.blame(snapshot.pinned.commit(*side), file, *line);
+                origin::introducing_commit(&engine.snapshot, change, &finding.place);
             finding.rule(Standing::PreExisting, &proof.reason);
         }
         Conclusion::NotProven => {}
@@ -107,6 +105,13 @@ impl Trial<'_> {
             "it behaves differently from run to run on the base",
         )?;
         require(executes?, "it fails, but the cited code was not seen to execute")?;
+
+        if base[0].behaviour == Behaviour::FailsAsClaimed {
+            let snapshot = &self.engine.snapshot;
+            let doubt =
+                origin::reason_to_doubt(snapshot, self.change, self.finding, self.reproduction)?;
+            doubt.map_or(Ok(()), Err)?;
+        }
 
         let in_added_lines = self.cited().any(|place| {
             let file =

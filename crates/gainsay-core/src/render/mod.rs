@@ -36,9 +36,18 @@ impl Format {
     /// `width` is in columns, for the format that wraps its prose.
     pub fn report(self, report: &Report, width: usize) -> String {
         match self {
-            Self::Terminal => terminal::report(report, width),
+            Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
             Self::Markdown => markdown::report(report),
             Self::Json => json(report),
+        }
+    }
+
+    /// A report whose run is not in a journal, so that no command can follow it.
+    pub fn report_alone(self, report: &Report, width: usize) -> String {
+        if self == Self::Terminal {
+            terminal::report(report, width)
+        } else {
+            self.report(report, width)
         }
     }
 

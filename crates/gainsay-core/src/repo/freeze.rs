@@ -75,12 +75,6 @@ impl Repository {
     pub(super) fn commit(&self, tree: &str, parent: Option<&str>) -> Result<String> {
         let parent = parent.into_iter().flat_map(|parent| ["-p", parent]);
         let args = ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", tree];
-        let mut git = self.git(args.into_iter().chain(parent));
-        for who in ["AUTHOR", "COMMITTER"] {
-            for (field, value) in [("NAME", "gainsay"), ("EMAIL", ""), ("DATE", "@0 +0000")] {
-                git = git.env(&format!("GIT_{who}_{field}"), value);
-            }
-        }
-        git.text()
+        self.git(args.into_iter().chain(parent)).by_gainsay().text()
     }
 }

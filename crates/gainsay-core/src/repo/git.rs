@@ -137,6 +137,16 @@ impl Git {
         Self(self.0.env(name, value))
     }
 
+    /// Gives a commit a fixed author and date, so that its id follows from its contents.
+    pub fn by_gainsay(mut self) -> Self {
+        for who in ["AUTHOR", "COMMITTER"] {
+            for (field, value) in [("NAME", "gainsay"), ("EMAIL", ""), ("DATE", "@0 +0000")] {
+                self = self.env(&format!("GIT_{who}_{field}"), value);
+            }
+        }
+        self
+    }
+
     pub fn bytes(self) -> Result<Vec<u8>> {
         succeeded(start(self.0)?)
     }

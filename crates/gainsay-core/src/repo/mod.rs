@@ -12,10 +12,12 @@ mod git;
 mod history;
 mod patch;
 mod pin;
+mod sample;
 mod snapshot;
 pub mod syntax;
 
 pub use export::Copy;
 pub use git::Repository;
 pub use pin::{Pinned, Target};
+pub use sample::sample_repository;
 pub use snapshot::{Snapshot, Source};

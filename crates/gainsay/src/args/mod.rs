@@ -42,6 +42,8 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
+    /// Review a small example with recorded answers; the checks and proofs run for real
+    Demo(DemoArgs),
 }
 
 #[derive(Args)]
@@ -99,6 +101,14 @@ pub struct ResumeArgs {
 pub struct RecheckArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
+}
+
+#[derive(Args)]
+pub struct DemoArgs {
     #[command(flatten)]
     pub sandbox: SandboxArgs,
     #[command(flatten)]

@@ -1,5 +1,6 @@
 //! One file for each command, or for a few small ones that belong together.
 
+mod demo;
 mod dismiss;
 mod recheck;
 mod review;
@@ -21,6 +22,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Show(args) => runs::show(args, &context),
         Command::Answer { run, request } => runs::answer(&run, &request, &context),
         Command::Recheck(args) => recheck::recheck(args, &context).await,
+        Command::Demo(args) => demo::demo(args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
     }

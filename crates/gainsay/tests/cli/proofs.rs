@@ -153,6 +153,42 @@ fn old_defect_is_pre_existing_with_the_commit_that_brought_it_in() {
 }
 
 #[test]
+fn new_option_that_does_nothing_is_no_old_defect_and_a_rewritten_line_keeps_its_origin() {
+    if !has_program("python3") {
+        return;
+    }
+    let finding_by = |script: &str| {
+        let edits =
+            json!({"edits": [{"path": "shop.py", "old": "return 4 + 1", "new": "return 0"}]});
+        let fields =
+            json!({"quote": "return 4 + 1", "reproduction": with(reproduction(script), edits)});
+        let world = shop::reported(fields);
+        world.write(
+            "shop.py",
+            shop::BASE.replace("return 5", "return 4 + 1") + "FREE_FOR_ALL = False\n",
+        );
+        (prove(&world).finding(), world.git("rev-parse main"))
+    };
+    let script =
+        "import shop\nshop.FREE_FOR_ALL = True\nassert shop.shipping(1) == 0, 'fifty pays'";
+    assert_eq!(finding_by(script).0["standing"], "unexamined");
+    let (finding, base) = finding_by(&script.replace("shop.FREE_FOR_ALL = True", ""));
+    assert_eq!(finding["proof"]["introduced_by"], base + " Start");
+}
+
+#[test]
+fn demo_proves_one_finding_and_clears_another_and_leaves_nothing_behind() {
+    if !has_program("python3") {
+        return;
+    }
+    let world = World::without_git();
+    let ran = world.gainsay("demo --format json").exits(0);
+    assert_eq!(ran.standings(), ["F1 P1 proven", "F2 P1 intended"]);
+    assert!(ran.stderr.contains("recorded"));
+    assert_eq!(world.sh("find . ../home ../tmp -mindepth 1"), "");
+}
+
+#[test]
 fn prover_sees_the_output_and_tries_once_more() {
     if !has_program("python3") {
         return;

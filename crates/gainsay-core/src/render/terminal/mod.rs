@@ -93,12 +93,13 @@ impl Page {
             let style = if standing.is_open() { YELLOW } else { BOLD };
             let (title, place) =
                 (one_line(&finding.title), one_line(&wording::place(&finding.place)));
-            let mut line =
-                format!("  {style}{id} {severity} {standing}{style:#} {title} {DIM}{place}{DIM:#}");
+            let mut line = format!(
+                "  {style}{severity} {standing}[{id}]{style:#}: {title} {DIM}({place}){DIM:#}"
+            );
             if !standing.is_open() {
                 let commit = finding.proof.as_ref().and_then(|proof| proof.introduced_by.as_ref());
                 let since = commit.map_or(String::new(), |commit| format!(", since {commit}"));
-                let reason = self.wrapped(&format!("{}{since}", finding.reason), "     ");
+                let reason = self.wrapped(&format!("{}{since}", finding.reason), "    ");
                 line += &format!("\n{DIM}{reason}{DIM:#}");
             }
             line
@@ -140,13 +141,10 @@ impl Page {
         );
         let facts = [wording::commits(report), wording::coverage(report), wording::usage(report)];
         let _ = writeln!(self.text, "{DIM}  run {run}; {}{DIM:#}", facts.join("; "));
-        for (command, effect) in next_steps(report) {
-            let _ = writeln!(self.text, "  {BOLD}gainsay {command:<28}{BOLD:#} {effect}");
-        }
     }
 }
 
-fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
+pub fn next_steps(report: &Report) -> String {
     let mut steps = Vec::new();
     let open = || report.findings.iter().filter(|finding| finding.standing.is_open());
     if report.voices.iter().any(|voice| voice.status == VoiceStatus::Failed) {
@@ -161,5 +159,6 @@ fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
     if let Some(first) = open().next() {
         steps.push((format!("dismiss {} --reason \"…\"", first.id), "stops raising it"));
     }
-    steps
+    let line = |(command, effect)| format!("  {BOLD}gainsay {command:<24}{BOLD:#} {effect}\n");
+    steps.into_iter().map(line).collect()
 }
