@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::domain::change::{Change, Side};
 use crate::domain::citation::Place;
-use crate::domain::finding::{Finding, Kind};
+use crate::domain::finding::Finding;
 use crate::domain::proof::Reproduction;
 use crate::domain::text::Text;
 use crate::error::Result;
@@ -13,21 +13,15 @@ use crate::repo::Snapshot;
 /// Each costs a search of the base.
 const MAX_NAMES_TRIED: usize = 5;
 
-/// Why the same failure on the base does not show that the defect is older than the change.
+/// A name that a script uses, and that the change brought into the cited file.
 ///
-/// A new option that does nothing fails just as it did before it existed, and so does a fix that
-/// does not work. Neither may pass as somebody else's defect.
-pub fn reason_to_doubt(
+/// A new option that does nothing fails just as it did before it existed. That is no old defect.
+pub fn new_name_in(
     snapshot: &Snapshot,
     change: &Change,
     finding: &Finding,
     reproduction: &Reproduction,
 ) -> Result<Option<String>> {
-    if finding.kind == Kind::RootCause {
-        return Ok(Some(
-            "it fails on both sides, as it would if the fix missed the cause".to_owned(),
-        ));
-    }
     let Some(file) = change.file(Side::Head, &finding.place.file) else { return Ok(None) };
     let (base, head) = (snapshot.side_of(file, Side::Base)?, snapshot.side_of(file, Side::Head)?);
     let script = Text::new(
@@ -44,9 +38,7 @@ pub fn reason_to_doubt(
         names(&head.text).into_iter().filter(|name| used.contains(name) && !old.contains(name));
     for name in brought_in.take(MAX_NAMES_TRIED) {
         if snapshot.files_with_words(Side::Base, &[name])?.is_empty() {
-            return Ok(Some(format!(
-                "it fails alike on the base, which has no `{name}`, so that shows nothing"
-            )));
+            return Ok(Some(name.to_owned()));
         }
     }
     Ok(None)

@@ -5,7 +5,7 @@ use super::observe::observe;
 use super::{RUN_TIME, marker, origin};
 use crate::domain::change::{Change, Side};
 use crate::domain::citation::Place;
-use crate::domain::finding::{Finding, Standing};
+use crate::domain::finding::{Finding, Kind, Standing};
 use crate::domain::proof::{Behaviour, Conclusion, Observation, Proof, Reproduction, conclude};
 use crate::domain::text::Text;
 use crate::domain::{digest, paths};
@@ -106,11 +106,20 @@ impl Trial<'_> {
         )?;
         require(executes?, "it fails, but the cited code was not seen to execute")?;
 
-        if base[0].behaviour == Behaviour::FailsAsClaimed {
+        let mut on_base = base[0].behaviour;
+        let mut lacking = String::new();
+        if on_base == Behaviour::FailsAsClaimed {
             let snapshot = &self.engine.snapshot;
-            let doubt =
-                origin::reason_to_doubt(snapshot, self.change, self.finding, self.reproduction)?;
-            doubt.map_or(Ok(()), Err)?;
+            if let Some(name) =
+                origin::new_name_in(snapshot, self.change, self.finding, self.reproduction)?
+            {
+                (on_base, lacking) =
+                    (Behaviour::FailsOtherwise, format!("; the base has no `{name}`"));
+            } else if self.finding.kind == Kind::RootCause {
+                return Err(
+                    "it fails on both sides, as it would if the fix missed the cause".into()
+                );
+            }
         }
 
         let in_added_lines = self.cited().any(|place| {
@@ -118,15 +127,12 @@ impl Trial<'_> {
                 self.change.file(Side::Head, &place.file).filter(|_| place.side == Side::Head);
             file.is_some_and(|file| file.changes(Side::Head, place.span()))
         });
-        proof.conclusion = conclude(
-            base[0].behaviour,
-            proof.fixed.as_ref().map(|it| it.behaviour),
-            in_added_lines,
-        );
+        proof.conclusion =
+            conclude(on_base, proof.fixed.as_ref().map(|it| it.behaviour), in_added_lines);
         proof.reason = match (proof.conclusion, fixed) {
             (Conclusion::Proven, _) => "it passes on the base and fails on the head".into(),
             (Conclusion::ProvenInNewCode, _) => {
-                "the new code fails, and passes with the suggested edits".into()
+                format!("the new code fails, and passes with the suggested edits{lacking}")
             }
             (Conclusion::PreExisting, _) => "it fails in the same way on the base".into(),
             (_, Err(why)) => format!("it does not pass on the base, and {why}"),

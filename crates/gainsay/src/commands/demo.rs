@@ -32,7 +32,7 @@ const ANSWERS: [(&str, &str); 2] = [
 
 pub async fn demo(args: DemoArgs, context: &Context) -> Result<Exit> {
     note("The two answers in this demo are recorded from a real model. The citation checks,");
-    note("the reproductions and the tests run now, in a small repository made for it.\n");
+    note("the reproductions and the tests run now, in a small repository made for it.");
     let scratch =
         tempfile::tempdir().map_err(|error| cannot("create", &std::env::temp_dir(), &error))?;
     let folder = scratch.path().join("shop");
@@ -51,7 +51,7 @@ pub async fn demo(args: DemoArgs, context: &Context) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     };
     print(&args.output.format.unwrap_or_default().report_alone(&report?, width()))?;
-    note("\nNow try `gainsay review` in a repository of your own.");
+    note("Now try `gainsay review` in a repository of your own.");
     Ok(Exit::Success)
 }
 

@@ -171,7 +171,7 @@ fn new_option_that_does_nothing_is_no_old_defect_and_a_rewritten_line_keeps_its_
     };
     let script =
         "import shop\nshop.FREE_FOR_ALL = True\nassert shop.shipping(1) == 0, 'fifty pays'";
-    assert_eq!(finding_by(script).0["standing"], "unexamined");
+    assert_eq!(finding_by(script).0["proof"]["conclusion"], "proven-in-new-code");
     let (finding, base) = finding_by(&script.replace("shop.FREE_FOR_ALL = True", ""));
     assert_eq!(finding["proof"]["introduced_by"], base + " Start");
 }
