@@ -9,7 +9,6 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::Cli;
@@ -17,7 +16,7 @@ use crate::exit::Exit;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_process();
     match commands::run(cli).await {
         Ok(exit) => exit.into(),
         Err(error) => {

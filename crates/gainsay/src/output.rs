@@ -95,7 +95,7 @@ impl OutputArgs {
                 print_json(waiting).map(|()| Exit::Waiting)
             }
             RunState::Waiting(waiting) => {
-                print(&instructions(waiting, command)).map(|()| Exit::Waiting)
+                print(&instructions(waiting, command, &self.file_flags())).map(|()| Exit::Waiting)
             }
         }
     }
@@ -108,13 +108,23 @@ impl OutputArgs {
         })
     }
 
+    /// The flags that `resume` needs in order to write the same files.
+    fn file_flags(&self) -> String {
+        let flag = |(path, format): (&Path, Format)| {
+            let name =
+                if format == Format::Markdown { "out".to_owned() } else { format!("{format}-out") };
+            format!(" --{name} {}", shell_words::quote(&path.to_string_lossy()))
+        };
+        self.files().map(flag).collect()
+    }
+
     fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
         let files = [(&self.out, Format::Markdown), (&self.json_out, Format::Json)];
         files.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 }
 
-fn instructions(waiting: &Waiting, command: &str) -> String {
+fn instructions(waiting: &Waiting, command: &str, flags: &str) -> String {
     let run = &waiting.run;
     let mut text = match waiting.requests.len() {
         0 => format!("{BOLD}WAITING{BOLD:#}: every request of run {run} is answered.\n"),
@@ -126,5 +136,5 @@ fn instructions(waiting: &Waiting, command: &str) -> String {
         let path = request.path.display();
         text += &format!("\n  {path}\n    {command} answer {run} {} < answer.json\n", request.id);
     }
-    text + &format!("\nThen: {command} resume {run}\n")
+    text + &format!("\nThen: {command} resume {run}{flags}\n")
 }

@@ -111,8 +111,8 @@ impl FileChange {
 }
 
 impl Hunk {
-    pub fn between(base: &str, head: &str) -> Vec<Self> {
-        let input = InternedInput::new(base, head);
+    pub fn between(base: impl AsRef<[u8]>, head: impl AsRef<[u8]>) -> Vec<Self> {
+        let input = InternedInput::new(base.as_ref(), head.as_ref());
         let mut diff = Diff::compute(Algorithm::Histogram, &input);
         diff.postprocess_lines(&input);
         let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;

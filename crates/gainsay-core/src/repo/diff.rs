@@ -7,8 +7,9 @@ use globset::GlobSet;
 
 use super::freeze::ScratchIndex;
 use super::snapshot::{MAX_FILE_BYTES, SUBMODULE_MODE, Snapshot, as_text, path_name};
-use crate::domain::change::{Action, Change, FileChange, Hunk, Treatment};
+use crate::domain::change::{Action, Change, FileChange, Hunk, Side, Treatment};
 use crate::domain::paths;
+use crate::domain::text::decode;
 use crate::error::{Error, Result};
 
 pub const MAX_CHANGED_LINES: usize = 200_000;
@@ -36,9 +37,11 @@ impl Snapshot {
                 match self.texts(&record)? {
                     Ok([base, head]) => {
                         hunks = Hunk::between(&base, &head);
-                        lines +=
-                            hunks.iter().map(|it| it.removed.len() + it.added.len()).sum::<usize>();
-                        bytes += base.len().abs_diff(head.len());
+                        for length in changed_lengths(&hunks, Side::Base, &base)
+                            .chain(changed_lengths(&hunks, Side::Head, &head))
+                        {
+                            (lines, bytes) = (lines + 1, bytes + length);
+                        }
                     }
                     Err(instead) => treatment = instead,
                 }
@@ -89,14 +92,17 @@ impl Snapshot {
     }
 
     /// The file on both sides, or what to do with it instead of comparing them.
-    fn texts(&self, record: &Record) -> Result<Result<[String; 2], Treatment>> {
+    fn texts(&self, record: &Record) -> Result<Result<[Vec<u8>; 2], Treatment>> {
         let mut texts = [None, None];
         for (index, name) in record.names().enumerate() {
             if matches!(record.modes[index], 0 | SUBMODULE_MODE) {
                 continue;
             }
             let blob = self.blob(&record.ids[index])?;
-            texts[index] = as_text(name, &blob.bytes);
+            // As text, two bytes that are not UTF-8 would be one and the same.
+            let has_mark = encoding_rs::Encoding::for_bom(&blob.bytes).is_some();
+            let text = as_text(name, &blob.bytes);
+            texts[index] = text.map(|text| if has_mark { text.into_bytes() } else { blob.bytes });
             if texts[index].is_some() && blob.size > MAX_FILE_BYTES {
                 let reason = format!("larger than {} MiB", MAX_FILE_BYTES >> 20);
                 return Ok(Err(Treatment::Unreadable(reason)));
@@ -108,7 +114,7 @@ impl Snapshot {
             [Some(_), None] if record.modes[1] != 0 && record.modes[1] != SUBMODULE_MODE => {
                 Err(Treatment::Unreadable("it was text, and now has zero bytes in it".into()))
             }
-            [Some(base), _] if in_place && declares_itself_generated(&base) => {
+            [Some(base), _] if in_place && declares_itself_generated(&decode(&base)) => {
                 Err(Treatment::Skip("generated, says its header on the base".into()))
             }
             texts => Ok(texts.map(Option::unwrap_or_default)),
@@ -160,6 +166,12 @@ impl Record {
         let old = if let Action::Renamed { from } = &self.action { from } else { &self.path };
         [old.as_str(), &self.path].into_iter()
     }
+}
+
+/// The length of each line that the hunks change on one side.
+fn changed_lengths(hunks: &[Hunk], side: Side, text: &[u8]) -> impl Iterator<Item = usize> {
+    let lengths: Vec<_> = text.split(|&byte| byte == b'\n').map(<[u8]>::len).collect();
+    hunks.iter().flat_map(move |hunk| hunk.on(side)).map(move |line| lengths[line as usize - 1])
 }
 
 fn declares_itself_generated(text: &str) -> bool {

@@ -15,7 +15,8 @@ const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b
 const IGNORED_IN_PLAIN_FOLDERS: &str = ".hg .svn .venv venv node_modules __pycache__ .tox \
     .mypy_cache .pytest_cache .ruff_cache .next /target /dist /build";
 
-const SETTINGS: [&str; 7] = [
+const SETTINGS: [&str; 8] = [
+    "core.filesRefLockTimeout=10000",
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
     "core.splitIndex=false",

@@ -162,6 +162,14 @@ fn line_numbers_hold_in_files_as_they_are_saved() {
 }
 
 #[test]
+fn change_from_one_invalid_byte_to_another_is_shown() {
+    let world = World::new();
+    world.write("a.txt", b"caf\xe9\n").commit("Start");
+    world.write("a.txt", b"caf\xe8\n").review("").exits(0);
+    assert!(world.prompt("reader-review.1").contains("+    1 | caf"));
+}
+
+#[test]
 fn packet_has_the_enclosing_definition_and_its_callers_but_not_the_description() {
     let world = shop::world();
     world.review("").exits(0);

@@ -24,6 +24,8 @@ fn flag_outranks_variable_outranks_base_outranks_users_file() {
 
     let mut world = with_base(&[("gainsay.toml", "\u{feff}fail-on = \"p2\"\r\n")]);
     assert_eq!(fail_on(world.write(world.outside(USERS_FILE), "fail-on = 'P3'"), ""), "P2");
+    world.set("GAINSAY_FAIL_ON", "");
+    assert_eq!(fail_on(&world, ""), "P2");
     world.set("GAINSAY_FAIL_ON", "P0");
     assert_eq!(
         [fail_on(&world, ""), fail_on(&world, "--fail-on none")],
