@@ -29,6 +29,7 @@ mod domain;
 mod engine;
 mod environment;
 mod error;
+mod http;
 mod journal;
 mod model;
 mod process;
@@ -41,6 +42,7 @@ mod sandbox;
 mod settings;
 
 pub use domain::dismissal::Dismissal;
+pub use domain::estimate::{Estimate, PlannedCalls};
 pub use domain::finding::{Finding, Severity, Standing};
 pub use domain::judge::{FailOn, Outcome};
 pub use domain::report::Report;
@@ -49,7 +51,10 @@ pub use engine::{Event, Observer};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 pub use journal::PendingRequest;
-pub use project::{Dismissed, Folders, Project, Review, RunState, RunSummary, Waiting};
+pub use model::Dollars;
+pub use project::{
+    Area, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary, Waiting,
+};
 pub use proof::{Recheck, RecheckState, Rechecked};
 pub use render::{Format, reproduction_script};
 pub use repo::Target;

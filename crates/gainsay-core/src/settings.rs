@@ -1,5 +1,6 @@
 //! Settings, from flags, variables, the base commit's `gainsay.toml` and the user's own file.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
@@ -12,16 +13,19 @@ use crate::domain::judge::{FailOn, Gate};
 use crate::domain::text::decode;
 use crate::engine::Limits;
 use crate::error::{Error, Result};
-use crate::model::ModelSettings;
+use crate::model::{self, Dollars, ModelSettings, Price, Tier};
 use crate::sandbox::{SandboxKind, SandboxOptions};
 
 /// The name of a repository's settings file, at its root.
 pub const REPOSITORY_FILE: &str = "gainsay.toml";
 
 /// A repository can never name a command outside the sandbox, an endpoint, or a wider sandbox.
-const USER_ONLY: [&str; 8] = [
+const USER_ONLY: [&str; 11] = [
     "agent",
     "base-url",
+    "prices",
+    "context",
+    "output-limit",
     "sandbox",
     "allow-network",
     "pass-env",
@@ -37,6 +41,7 @@ const USER_ONLY: [&str; 8] = [
 pub struct Settings {
     pub model: Option<String>,
     pub agent: Option<String>,
+    pub base_url: Option<String>,
     pub protocol: Option<Protocol>,
     pub depth: Option<Depth>,
     pub fail_on: Option<FailOn>,
@@ -44,6 +49,7 @@ pub struct Settings {
     pub timeout: Option<NonZeroU64>,
     pub jobs: Option<NonZeroUsize>,
     pub max_calls: Option<u32>,
+    pub max_cost: Option<Dollars>,
     pub keep_runs: Option<NonZeroU32>,
     pub test_command: Option<String>,
     pub setup_command: Option<String>,
@@ -56,6 +62,11 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) tests: Vec<TestRule>,
+    pub(crate) roles: BTreeMap<String, String>,
+    pub(crate) tiers: BTreeMap<String, BTreeMap<Tier, String>>,
+    pub(crate) prices: BTreeMap<String, Price>,
+    pub(crate) context: BTreeMap<String, u64>,
+    pub(crate) output_limit: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -122,11 +133,21 @@ impl Settings {
     pub fn over(self, lower: Self) -> Self {
         // `model` and `agent` are two answers to one question.
         let names_a_model = self.model.is_some() || self.agent.is_some();
+        // An address stays with the back end that it was written beside.
+        let back_ends = [&self.model, &lower.model].map(|it| it.as_deref().map(model::label));
+        let changes_back_end =
+            names_a_model && back_ends[1].is_some() && back_ends[0] != back_ends[1];
+        let base_url = self.base_url.or(lower.base_url.filter(|_| !changes_back_end));
+        let mut tiers = lower.tiers;
+        for (back_end, models) in self.tiers {
+            tiers.entry(back_end).or_default().extend(models);
+        }
         let (model, agent) =
             if names_a_model { (self.model, self.agent) } else { (lower.model, lower.agent) };
         Self {
             model,
             agent,
+            base_url,
             protocol: self.protocol.or(lower.protocol),
             depth: self.depth.or(lower.depth),
             fail_on: self.fail_on.or(lower.fail_on),
@@ -134,6 +155,7 @@ impl Settings {
             timeout: self.timeout.or(lower.timeout),
             jobs: self.jobs.or(lower.jobs),
             max_calls: self.max_calls.or(lower.max_calls),
+            max_cost: self.max_cost.or(lower.max_cost),
             keep_runs: self.keep_runs.or(lower.keep_runs),
             test_command: self.test_command.or(lower.test_command),
             setup_command: self.setup_command.or(lower.setup_command),
@@ -146,7 +168,21 @@ impl Settings {
             exclude: [self.exclude, lower.exclude].concat(),
             rules: [self.rules, lower.rules].concat(),
             tests: [self.tests, lower.tests].concat(),
+            roles: lower.roles.into_iter().chain(self.roles).collect(),
+            tiers,
+            prices: lower.prices.into_iter().chain(self.prices).collect(),
+            context: lower.context.into_iter().chain(self.context).collect(),
+            output_limit: lower.output_limit.into_iter().chain(self.output_limit).collect(),
         }
+    }
+
+    /// A repository's settings, without what would undo the user's `chosen` model or their own cap.
+    pub(crate) fn yielding_to(mut self, chosen: &Self, defaults: &Self) -> Self {
+        if chosen.model.is_some() || chosen.agent.is_some() {
+            self.roles.retain(|_, spec| Tier::alone(spec).is_some());
+        }
+        self.max_cost.take_if(|cap| defaults.max_cost.is_some_and(|own| own < *cap));
+        self
     }
 
     pub(crate) fn gate(&self) -> Gate {
@@ -159,22 +195,36 @@ impl Settings {
             call_seconds: self.timeout.map_or(900, NonZeroU64::get),
             jobs: self.jobs.map_or(4, NonZeroUsize::get),
             max_calls: self.max_calls,
+            max_cost: self.max_cost.map(Dollars::get),
         }
     }
 
     pub(crate) fn models(&self) -> ModelSettings {
-        ModelSettings { model: self.model.clone(), agent: self.agent.clone() }
+        let Self { model, agent, base_url, roles, tiers, prices, context, output_limit, .. } =
+            self.clone();
+        let servers = BTreeMap::new();
+        ModelSettings {
+            model,
+            agent,
+            base_url,
+            roles,
+            tiers,
+            servers,
+            prices,
+            context,
+            output_limit,
+        }
     }
 
     /// A run stores its choice of models apart, once that is made.
     pub(crate) fn without_models(self) -> Self {
-        Self { model: None, agent: None, ..self }
+        Self { model: None, agent: None, base_url: None, ..self }
     }
 
     /// The settings that are no part of a run's identity, and so may change when it is resumed.
     pub(crate) fn only_limits(self) -> Self {
-        let Self { fail_on, proven_only, timeout, jobs, max_calls, .. } = self;
-        Self { fail_on, proven_only, timeout, jobs, max_calls, ..Self::default() }
+        let Self { fail_on, proven_only, timeout, jobs, max_calls, max_cost, .. } = self;
+        Self { fail_on, proven_only, timeout, jobs, max_calls, max_cost, ..Self::default() }
     }
 
     /// How code is confined, or nothing if no code is to run.

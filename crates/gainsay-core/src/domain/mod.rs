@@ -5,6 +5,7 @@ pub mod change_type;
 pub mod citation;
 pub mod claim;
 pub mod dismissal;
+pub mod estimate;
 pub mod finding;
 pub mod judge;
 pub mod lenient;

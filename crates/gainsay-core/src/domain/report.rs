@@ -156,5 +156,9 @@ pub struct Usage {
     pub input_tokens: Option<u64>,
     pub cached_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
+    /// Absent unless the cost of every call is known.
     pub cost_usd: Option<f64>,
+    /// What is known of the cost, when that is only a part of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partial_cost_usd: Option<f64>,
 }

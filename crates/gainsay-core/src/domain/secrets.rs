@@ -149,7 +149,14 @@ impl KnownSecrets {
     /// Learns a value, unless it is so plain that masking it would blank out ordinary words.
     pub fn learn(&mut self, value: &str) {
         let distinctive = value.len() >= 12 || value.len() >= 8 && mixes_letters_and_digits(value);
-        if distinctive && !self.0.iter().any(|known| known == value) {
+        if distinctive {
+            self.learn_key(value);
+        }
+    }
+
+    /// Learns a value that stands where only a key can, however plain it looks.
+    pub fn learn_key(&mut self, value: &str) {
+        if value.len() >= 6 && value != MASK && !self.0.iter().any(|known| known == value) {
             // The longest goes first, since one value may contain another.
             let at = self.0.partition_point(|known| known.len() > value.len());
             self.0.insert(at, value.to_owned());
@@ -160,7 +167,7 @@ impl KnownSecrets {
     pub fn learn_variable(&mut self, name: &str, value: &str) {
         let last_word = name.rsplit('_').next().unwrap_or(name).to_ascii_uppercase();
         if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| last_word.ends_with(word)) {
-            self.learn(value);
+            self.learn(value.trim());
         }
     }
 
@@ -168,6 +175,10 @@ impl KnownSecrets {
         for line in text.lines().filter(|line| !line.starts_with(['#', '-'])) {
             self.learn(split_setting(line).1.trim_matches(['"', '\'', ',']));
         }
+    }
+
+    pub fn learn_all(&mut self, others: &Self) {
+        others.0.iter().for_each(|value| self.learn_key(value));
     }
 
     /// Masks the known values, and nothing else.

@@ -1,11 +1,13 @@
 //! Gets a checked answer from a model, or the reason why there is none.
 
+use std::sync::Mutex;
+
 use super::{Engine, Flow, Halt};
 use crate::domain::digest;
-use crate::domain::text::clip;
+use crate::domain::text::{abridge, clip};
 use crate::journal::PendingRequest;
 use crate::model::answer::{self, Answer};
-use crate::model::{Model, ModelError, Request, Response, Topic};
+use crate::model::{Call, Model, ModelError, Request, Response, Topic};
 
 pub struct Question {
     pub role: String,
@@ -22,7 +24,8 @@ pub struct Question {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Silence {
     #[error(
-        "no model: log in to an agent program such as `claude`, or pass --model host or --agent CMD"
+        "no model: log in to an agent program such as `claude`, set an API key, or pass --model \
+         host or --agent CMD; `gainsay doctor` shows what was found"
     )]
     NoModel,
     #[error("{0}")]
@@ -38,7 +41,7 @@ impl Engine {
             return Ok(Err(Silence::NoModel));
         };
         let request = question.request::<A>(None);
-        let first = match self.response(model, &request, &question.activity).await? {
+        let first = match self.response::<A>(model, &request, &question.activity).await? {
             Ok(response) => response,
             Err(silence) => return Ok(Err(silence)),
         };
@@ -49,7 +52,7 @@ impl Engine {
         };
 
         let request = question.request::<A>(Some(&fault));
-        let second = match self.response(model, &request, "answers again").await? {
+        let second = match self.response::<A>(model, &request, "answers again").await? {
             Ok(response) => response,
             Err(silence) => return Ok(Err(silence)),
         };
@@ -67,16 +70,31 @@ impl Engine {
     }
 
     /// The stored response to a request, or else a new one.
-    async fn response(
+    async fn response<A: Answer>(
         &self,
         model: &dyn Model,
         request: &Request,
         activity: &str,
     ) -> Flow<Result<Response, Silence>> {
-        if let Some(response) = self.journal.effect(&self.run, &request.id)? {
-            self.budget.count_reuse();
-            return Ok(Ok(response));
-        }
+        let response = match self.journal.effect(&self.run, &request.id)? {
+            Some(stored) => {
+                self.budget.count_reuse();
+                Ok(stored)
+            }
+            None => self.call::<A>(model, request, activity).await?,
+        };
+        let caveats = response.iter().flat_map(|response| response.caveats.iter().cloned());
+        self.caveats.lock().expect("no holder panics").extend(caveats);
+        Ok(response)
+    }
+
+    async fn call<A: Answer>(
+        &self,
+        model: &dyn Model,
+        request: &Request,
+        activity: &str,
+    ) -> Flow<Result<Response, Silence>> {
+        let turn = self.warming.turn(model.profile(), request).await;
         let _slot = self.call_slots.acquire().await.expect("the semaphore is never closed");
         let name = &model.profile().name;
         if let Some(why) = self.unusable.lock().expect("no holder panics").get(name) {
@@ -88,10 +106,22 @@ impl Engine {
 
         let announce = || self.progress.begin(format!("{} {activity}", request.role));
         let mut task = (!model.profile().answers_later).then(announce);
-        let why = match model.ask(request, &self.workspace, self.call_time).await {
-            Ok(response) => {
-                self.budget.charge(response.spent);
-                return Ok(Ok(Response { text: self.secrets.hide(&response.text), ..response }));
+        let caveats = Mutex::new(Vec::new());
+        let call = Call {
+            request,
+            workspace: &self.workspace,
+            time: self.call_time,
+            meter: &self.budget.meter,
+            is_answer: |text| answer::parse::<A>(text).is_ok(),
+            warmed: &|| turn.warmed(),
+            warn: &|caveat| caveats.lock().expect("no holder panics").push(caveat),
+        };
+        // Masking comes first, since half a key would not be recognised.
+        let shown = |why: String| abridge(&self.secrets.mask(&why), 800).into_owned();
+        let silence = match model.ask(call).await {
+            Ok(text) => {
+                let caveats = caveats.into_inner().expect("no holder panics");
+                return Ok(Ok(Response { text: self.secrets.hide(&text), caveats }));
             }
             Err(ModelError::Pending(path)) => {
                 let Request { id, role, step, .. } = request;
@@ -101,21 +131,26 @@ impl Engine {
                 return Err(Halt::Waiting);
             }
             Err(ModelError::Fatal(error)) => return Err(error.into()),
-            Err(ModelError::Failed(why)) => self.secrets.mask(&why),
+            Err(ModelError::Capped { began }) => Silence::Budget(self.budget.capped(began)),
+            Err(ModelError::Failed(why)) => Silence::Failed(shown(why)),
             Err(ModelError::Unusable(why)) => {
-                let why = self.secrets.mask(&why);
+                let why = shown(why);
                 self.unusable.lock().expect("no holder panics").insert(name.clone(), why.clone());
-                why
+                Silence::Failed(why)
             }
         };
         if let Some(task) = &mut task {
-            task.failure = Some(why.clone());
+            task.failure = Some(silence.to_string());
         }
-        Ok(Err(Silence::Failed(why)))
+        Ok(Err(silence))
     }
 }
 
 impl Question {
+    pub fn prompt_bytes<A: Answer>(&self) -> usize {
+        self.request::<A>(None).prompt("").len()
+    }
+
     /// `fault` is what was wrong with the first answer, if this is the second attempt.
     fn request<A: Answer>(&self, fault: Option<&str>) -> Request {
         let Self { role, round, shared, findings, .. } = self;

@@ -1,53 +1,57 @@
 //! Counts what an invocation spends, and refuses the call that would pass a cap.
 
-use std::ops::Add;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Limits;
 use crate::domain::report::Usage;
-use crate::model::Spent;
+use crate::model::Meter;
 
 pub(super) struct Budget {
-    max_calls: Option<u32>,
-    usage: Mutex<Usage>,
+    pub meter: Meter,
+    limits: Limits,
+    calls: AtomicU32,
+    reused: AtomicU32,
 }
 
 impl Budget {
     pub fn new(limits: &Limits) -> Self {
-        Self { max_calls: limits.max_calls, usage: Mutex::default() }
+        let meter = Meter::new(limits.max_cost);
+        Self { meter, limits: limits.clone(), calls: 0.into(), reused: 0.into() }
     }
 
     /// Counts a call that is about to be made, or says which cap forbids it.
     pub fn admit(&self) -> Result<(), String> {
-        let mut usage = self.usage.lock().expect("no holder panics");
-        if let Some(cap) = self.max_calls.filter(|&cap| usage.calls >= cap) {
-            return Err(format!(
-                "--max-calls {cap} was reached; `gainsay resume` goes on from here"
-            ));
-        }
-        usage.calls += 1;
-        Ok(())
+        let cap = self.limits.max_calls.unwrap_or(u32::MAX);
+        let counted =
+            self.calls.try_update(Relaxed, Relaxed, |calls| (calls < cap).then(|| calls + 1));
+        let reached =
+            |_| format!("--max-calls {cap} was reached; `gainsay resume` goes on from here");
+        counted.map(drop).map_err(reached)
     }
 
-    pub fn charge(&self, spent: Spent) {
-        let mut usage = self.usage.lock().expect("no holder panics");
-        add(&mut usage.input_tokens, spent.input_tokens);
-        add(&mut usage.cached_tokens, spent.cached_tokens);
-        add(&mut usage.output_tokens, spent.output_tokens);
-        add(&mut usage.cost_usd, spent.cost_usd);
+    /// Says why an admitted call was stopped, and does not count it unless it `began`.
+    pub fn capped(&self, began: bool) -> String {
+        self.calls.fetch_sub(u32::from(!began), Relaxed);
+        let cap = self.limits.max_cost.unwrap_or_default();
+        format!(
+            "going on could pass --max-cost {cap}; `gainsay resume --max-cost USD` goes on from here"
+        )
     }
 
     pub fn count_reuse(&self) {
-        self.usage.lock().expect("no holder panics").reused += 1;
+        self.reused.fetch_add(1, Relaxed);
     }
 
     pub fn usage(&self) -> Usage {
-        *self.usage.lock().expect("no holder panics")
-    }
-}
-
-fn add<T: Add<Output = T> + Default + Copy>(total: &mut Option<T>, more: Option<T>) {
-    if let Some(more) = more {
-        *total = Some(total.unwrap_or_default() + more);
+        let (spent, is_whole) = self.meter.total();
+        Usage {
+            calls: self.calls.load(Relaxed),
+            reused: self.reused.load(Relaxed),
+            input_tokens: spent.input_tokens,
+            cached_tokens: spent.cached_tokens,
+            output_tokens: spent.output_tokens,
+            cost_usd: spent.cost_usd.filter(|_| is_whole),
+            partial_cost_usd: spent.cost_usd.filter(|_| !is_whole),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Lab {
 }
 
 /// What code finds when it runs.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Conditions {
     pub sandbox: String,
     /// For a model that writes a command.

@@ -8,8 +8,9 @@ mod ask;
 mod budget;
 mod lab;
 mod progress;
+mod warming;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -22,6 +23,7 @@ pub use progress::{Event, Observer};
 
 use self::budget::Budget;
 use self::progress::Progress;
+use self::warming::Warming;
 use crate::domain::report::Usage;
 use crate::domain::secrets::KnownSecrets;
 use crate::error::{Error, Result};
@@ -40,10 +42,12 @@ pub struct Engine {
     call_time: Duration,
     call_slots: Semaphore,
     budget: Budget,
+    warming: Warming,
     progress: Progress,
     pending: Mutex<BTreeMap<String, PendingRequest>>,
     /// Why a model cannot be used at all, by its name, so that it is not tried again.
     unusable: Mutex<BTreeMap<String, String>>,
+    caveats: Mutex<BTreeSet<String>>,
 }
 
 /// What a run may spend. None of it is part of the run's identity.
@@ -52,6 +56,8 @@ pub struct Limits {
     pub call_seconds: u64,
     pub jobs: usize,
     pub max_calls: Option<u32>,
+    /// In dollars.
+    pub max_cost: Option<f64>,
 }
 
 /// Why a protocol stopped before its end.
@@ -80,11 +86,13 @@ impl Engine {
         limits: &Limits,
         observer: Observer,
     ) -> Self {
+        let mut secrets = lab.environment.secrets();
+        secrets.learn_all(lineup.keys());
         Self {
             run,
             snapshot: Arc::clone(&workspace.snapshot),
             lineup,
-            secrets: lab.environment.secrets(),
+            secrets,
             lab,
             journal,
             workspace,
@@ -94,6 +102,8 @@ impl Engine {
             progress: Progress::new(observer),
             pending: Mutex::default(),
             unusable: Mutex::default(),
+            warming: Warming::default(),
+            caveats: Mutex::default(),
         }
     }
 
@@ -104,6 +114,11 @@ impl Engine {
 
     pub fn usage(&self) -> Usage {
         self.budget.usage()
+    }
+
+    /// What the models that answered had to do without.
+    pub fn caveats(&self) -> BTreeSet<String> {
+        self.caveats.lock().expect("no holder panics").clone()
     }
 
     pub fn pending(&self) -> Vec<PendingRequest> {

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Model, ModelError, Profile, Request, Response, Workspace};
+use super::{Call, Model, ModelError, Profile};
 use crate::domain::paths;
-use crate::domain::text::{abridge, decode};
+use crate::domain::secrets::KnownSecrets;
+use crate::domain::text::decode;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::process::{Ending, Limits, Process};
 
-const MAX_OUTPUT_BYTES: usize = 16 << 20;
+pub const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
 pub struct Command {
     profile: Profile,
@@ -23,7 +24,12 @@ pub struct Command {
 
 impl Command {
     /// `folder` is where the user typed the command.
-    pub fn new(command: &str, folder: &Path, environment: &Environment) -> Result<Self> {
+    pub fn new(
+        command: &str,
+        folder: &Path,
+        environment: &Environment,
+        keys: &KnownSecrets,
+    ) -> Result<Self> {
         let unusable = |why| Error::input(format!("the command of --agent {why}"));
         let words = shell_words::split(command).map_err(|_| unusable("has an unclosed quote"))?;
         let (name, args) = words.split_first().ok_or_else(|| unusable("is empty"))?;
@@ -32,7 +38,7 @@ impl Command {
             true => Some(folder.join(name)),
             false => environment.find_program(name),
         };
-        let profile = Profile::named(paths::file_name(name));
+        let profile = Profile::named(paths::file_name(&keys.hide(name)));
         Ok(Self { profile, program, args: args.to_vec(), environment: environment.clone() })
     }
 }
@@ -43,18 +49,22 @@ impl Model for Command {
         &self.profile
     }
 
-    async fn ask(
-        &self,
-        request: &Request,
-        workspace: &Workspace,
-        time: Duration,
-    ) -> Result<Response, ModelError> {
+    fn obstacle(&self) -> Option<Error> {
+        let error = || Error::input(format!("`{}` was not found", self.profile.name));
+        let is_there = self.program.as_ref().is_some_and(|program| program.is_file());
+        (!is_there).then(|| error().with_hint("check --agent"))
+    }
+
+    async fn ask(&self, call: Call<'_>) -> Result<String, ModelError> {
+        let Call { request, workspace, time, .. } = call;
         let name = &self.profile.name;
         let cannot_start = |why: &dyn std::fmt::Display| {
             ModelError::Unusable(format!("cannot start `{name}`: {why}; check --agent"))
         };
         let program = self.program.as_ref().ok_or_else(|| cannot_start(&"it is not on PATH"))?;
         let trees = workspace.trees().await?;
+        // It does not say what it spends, so the hold is never settled.
+        let _hold = call.meter.hold(0.0, 0.0).await.ok_or(ModelError::Capped { began: false })?;
         let output = Process::new(program, &trees.head)
             .args(&self.args)
             .envs(self.environment.for_agents())
@@ -67,25 +77,27 @@ impl Model for Command {
             .await
             .map_err(|error| cannot_start(&error))?;
 
-        let said = decode(if output.stderr.trim_ascii().is_empty() {
-            &output.stdout
-        } else {
-            &output.stderr
-        });
-        Err(ModelError::Failed(match output.ending {
-            Ending::Exited(0) => {
-                return Ok(Response {
-                    text: decode(&output.stdout).into_owned(),
-                    ..Response::default()
-                });
-            }
-            Ending::TimedOut => {
-                format!("`{name}` timed out after {} s; raise --timeout", time.as_secs())
-            }
-            Ending::TooMuchOutput => {
-                format!("`{name}` printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)
-            }
-            ending => format!("`{name}` failed ({ending}): {}", abridge(said.trim(), 600)),
-        }))
+        if let Some(error) = passed_a_limit(name, output.ending, time) {
+            return Err(error);
+        }
+        if output.ending.is_success() {
+            return Ok(decode(&output.stdout).into_owned());
+        }
+        let silent = output.stderr.trim_ascii().is_empty();
+        let said = decode(if silent { &output.stdout } else { &output.stderr });
+        Err(ModelError::Failed(format!("`{name}` failed ({}): {}", output.ending, said.trim())))
     }
+}
+
+/// The failure of a program that had to be ended.
+pub fn passed_a_limit(name: &str, ending: Ending, time: Duration) -> Option<ModelError> {
+    Some(ModelError::Failed(match ending {
+        Ending::TimedOut => {
+            format!("`{name}` timed out after {} s; raise --timeout", time.as_secs())
+        }
+        Ending::TooMuchOutput => {
+            format!("`{name}` printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)
+        }
+        _ => return None,
+    }))
 }

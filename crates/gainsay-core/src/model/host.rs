@@ -1,10 +1,8 @@
 //! The coding agent that the user is already in, as the model.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 
-use super::{Model, ModelError, Profile, Request, Response, Workspace};
+use super::{Call, Model, ModelError, Profile};
 
 /// It never answers here: its answers reach the journal through `gainsay answer`.
 pub struct Host(Profile);
@@ -21,12 +19,7 @@ impl Model for Host {
         &self.0
     }
 
-    async fn ask(
-        &self,
-        request: &Request,
-        workspace: &Workspace,
-        _: Duration,
-    ) -> Result<Response, ModelError> {
-        Err(ModelError::Pending(workspace.request_file(request).await?))
+    async fn ask(&self, call: Call<'_>) -> Result<String, ModelError> {
+        Err(ModelError::Pending(call.workspace.request_file(call.request).await?))
     }
 }

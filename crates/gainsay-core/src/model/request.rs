@@ -46,10 +46,14 @@ impl Request {
     /// `access` tells the model how to read the two trees. It may hold a scratch path, which is
     /// why it is no part of the request itself.
     pub fn prompt(&self, access: &str) -> String {
-        let Self { shared, task, schema, .. } = self;
+        self.prefix(access) + &self.task
+    }
+
+    /// The part of the prompt that is the same for every role that takes this step on this packet.
+    pub fn prefix(&self, access: &str) -> String {
+        let Self { shared, schema, .. } = self;
         format!(
-            "{shared}\n# Reading further\n\n{access}\n\n\
-             # The schema of your answer\n\n{schema}\n\n{task}"
+            "{shared}\n# Reading further\n\n{access}\n\n# The schema of your answer\n\n{schema}\n\n"
         )
     }
 }

@@ -1,6 +1,7 @@
 //! What a caller can do in one repository: the library's front door.
 
 mod dismissals;
+mod doctor;
 mod recheck;
 mod review;
 mod runs;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use dismissals::Dismissed;
+pub use doctor::{Area, Diagnosis, Health};
 pub use review::Review;
 pub use runs::{RunState, RunSummary, Waiting};
 

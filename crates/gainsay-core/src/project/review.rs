@@ -10,13 +10,14 @@ use super::{Project, dismissals};
 use crate::domain::change::Change;
 use crate::domain::digest;
 use crate::domain::dismissal::Dismissal;
+use crate::domain::estimate::Estimate;
 use crate::domain::text::count;
 use crate::engine::{Engine, Event, Halt, Lab, Observer};
 use crate::error::{Error, Result};
 use crate::journal::{Journal, create_private_folder};
 use crate::model::{Lineup, ModelSettings, Workspace};
 use crate::repo::{Pinned, Snapshot, Target};
-use crate::review::{prompts, review};
+use crate::review::{estimate, prompts, review};
 use crate::settings::{self, REPOSITORY_FILE, Settings};
 
 /// A review whose target is pinned. Nothing has been asked or stored yet.
@@ -26,6 +27,8 @@ pub struct Review<'a> {
     snapshot: Arc<Snapshot>,
     change: Change,
     lineup: Lineup,
+    /// How far `--max-cost` falls short of a promise, if it does.
+    cap_caveat: Option<String>,
 }
 
 /// All that the journal needs to run a review again.
@@ -57,9 +60,7 @@ impl Project {
         let pinned = self.repository.pin(target, scope)?;
         let snapshot = Snapshot::open(self.repository.clone(), pinned.clone())?;
 
-        let file = snapshot.trusted_file(REPOSITORY_FILE)?.unwrap_or_default();
-        let (repository_settings, ignored) = Settings::parse_untrusted(&file)?;
-        let settings = chosen.over(repository_settings).over(defaults);
+        let (settings, ignored) = settings(Some(&snapshot), chosen, defaults)?;
         let plan = Plan {
             root: self.root().to_owned(),
             folder: self.folder.clone(),
@@ -108,12 +109,25 @@ impl Project {
     }
 }
 
+/// The settings in force, and the names of those that the repository may not make.
+pub(super) fn settings(
+    snapshot: Option<&Snapshot>,
+    chosen: Settings,
+    defaults: Settings,
+) -> Result<(Settings, Vec<&'static str>)> {
+    let file = snapshot.map(|it| it.trusted_file(REPOSITORY_FILE)).transpose()?.flatten();
+    let (repository, ignored) = Settings::parse_untrusted(&file.unwrap_or_default())?;
+    let repository = repository.yielding_to(&chosen, &defaults);
+    Ok((chosen.over(repository).over(defaults), ignored))
+}
+
 impl<'a> Review<'a> {
     fn new(project: &'a Project, mut plan: Plan, snapshot: Snapshot) -> Result<Self> {
         let lineup = Lineup::choose(&plan.models, &plan.folder, &project.environment)?;
+        let cap_caveat = lineup.check_cap(plan.settings.max_cost)?;
         plan.models = lineup.settled.clone();
         let change = snapshot.change(&settings::globs(&plan.settings.exclude)?)?;
-        Ok(Self { project, plan, snapshot: Arc::new(snapshot), change, lineup })
+        Ok(Self { project, plan, snapshot: Arc::new(snapshot), change, lineup, cap_caveat })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -145,6 +159,21 @@ impl<'a> Review<'a> {
         self.conduct(run, observer).await
     }
 
+    /// What the review would ask and cost. No model is asked, no code runs and no run is stored.
+    pub async fn estimate(self, observer: Observer) -> Result<Estimate> {
+        observer(Event::Notice(self.describe()));
+        observer(Event::Notice(self.lineup.announcement()));
+        let Self { project, plan, snapshot, change, lineup, .. } = self;
+        let journal = Arc::new(Journal::in_memory()?);
+        let run = journal.enter("estimate", "", &(), true)?;
+        let no_run = Settings { no_run: Some(true), ..Settings::default() };
+        let engine = project.engine((run, journal), snapshot, lineup, &no_run, observer);
+        estimate(&engine, &change, &plan.settings).await.map_err(|halt| match halt {
+            Halt::Failed(error) => error,
+            Halt::Waiting => unreachable!("an estimate asks nothing"),
+        })
+    }
+
     /// What determines the questions. Limits, the gate and the format do not.
     fn identity(&self) -> String {
         let Plan { pinned, settings, .. } = &self.plan;
@@ -169,7 +198,8 @@ impl<'a> Review<'a> {
     async fn conduct(self, run: String, observer: Observer) -> Result<RunState> {
         observer(Event::Notice(self.describe()));
         observer(Event::Notice(format!("run {run}, {}", self.lineup.announcement())));
-        let Self { project, plan, snapshot, change, lineup } = self;
+        let Self { project, plan, snapshot, change, lineup, cap_caveat } = self;
+        cap_caveat.into_iter().for_each(|caveat| observer(Event::Notice(caveat)));
         create_private_folder(&project.work_folder)?;
         let mut tenancy = project.occupy(&run, &observer).await?;
 

@@ -58,9 +58,10 @@ pub fn usage(report: &Report) -> String {
         None => format!("{tokens} tokens in"),
     }));
     parts.extend(usage.output_tokens.map(|tokens| format!("{tokens} out")));
-    parts.extend(match usage.cost_usd {
-        Some(cost) => Some(format!("${cost:.4}")),
-        None => (usage.calls > 0).then(|| "cost unknown".to_owned()),
+    parts.extend(match (usage.cost_usd, usage.partial_cost_usd) {
+        (Some(cost), _) => Some(format!("${cost:.4}")),
+        (None, Some(part)) => Some(format!("cost unknown, but over ${part:.4}")),
+        (None, None) => (usage.calls > 0).then(|| "cost unknown".to_owned()),
     });
     parts.join(", ")
 }

@@ -111,13 +111,22 @@ impl Snapshot {
 
     /// The files in which one of these words stands as a whole word. It is one search.
     pub fn files_with_words(&self, side: Side, words: &[&str]) -> Result<Vec<String>> {
-        if words.is_empty() {
+        self.files_with(side, "--word-regexp", words)
+    }
+
+    /// The files that hold a text, in any case. It may stand in a part that is masked.
+    pub fn files_with_text(&self, side: Side, text: &str) -> Result<Vec<String>> {
+        self.files_with(side, "--ignore-case", &[text])
+    }
+
+    fn files_with(&self, side: Side, manner: &str, texts: &[&str]) -> Result<Vec<String>> {
+        if texts.is_empty() {
             return Ok(Vec::new());
         }
         let commit = self.pinned.commit(side);
-        let search = "grep -z -l -I -w -F --no-color --no-textconv --no-recurse-submodules -f -";
-        let search = self.repository.git(search.split(' ').chain([commit, "--"]));
-        let found = search.input(words.join("\n")).answer()?.unwrap_or_default();
+        let search = "grep -z -l -I -F --no-color --no-textconv --no-recurse-submodules -f -";
+        let search = self.repository.git(search.split(' ').chain([manner, commit, "--"]));
+        let found = search.input(texts.join("\n")).answer()?.unwrap_or_default();
         let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1.to_owned()));
         Ok(paths.collect())
     }

@@ -5,6 +5,7 @@
 
 pub mod answers;
 mod docket;
+mod estimate;
 mod examine;
 mod minutes;
 mod pack;
@@ -21,6 +22,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 use itertools::Itertools;
+
+pub use self::estimate::estimate;
 
 use self::docket::{Entry, Submission};
 use self::minutes::Minutes;

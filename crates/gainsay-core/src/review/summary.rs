@@ -54,6 +54,7 @@ impl Proceeding<'_> {
                 .limitations
                 .into_iter()
                 .chain(checked.limitations)
+                .chain(self.engine.caveats())
                 .chain(no_call)
                 .unique()
                 .collect(),

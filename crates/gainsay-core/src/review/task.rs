@@ -60,24 +60,28 @@ impl Proceeding<'_> {
         task: Task<'_>,
         need: Need,
     ) -> Flow<Result<A, Silence>> {
+        let role = task.role;
+        let answer = self.engine.ask(self.question(task)).await?;
+        match &answer {
+            Ok(_) => self.minutes().note_answer(role),
+            Err(silence) => self.minutes().note_silence(role, need, silence),
+        }
+        Ok(answer)
+    }
+
+    pub(super) fn question(&self, task: Task) -> Question {
         let activity = match self.packets.len() {
             1 => task.activity.to_owned(),
             all => format!("{} (part {} of {all})", task.activity, task.packet + 1),
         };
-        let question = Question {
+        Question {
             role: task.role.to_owned(),
             round: task.round,
             shared: self.shared_prompt(task.packet, task.focus.as_deref()),
             task: prompts::render(task.template, task.context),
             findings: task.topics,
             activity,
-        };
-        let answer = self.engine.ask(question).await?;
-        match &answer {
-            Ok(_) => self.minutes().note_answer(task.role),
-            Err(silence) => self.minutes().note_silence(task.role, need, silence),
         }
-        Ok(answer)
     }
 
     fn shared_prompt(&self, packet: usize, focus: Option<&[String]>) -> String {

@@ -42,6 +42,8 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
+    /// Show the models, sandbox, tests and tokens that were found, and how to mend them
+    Doctor(Box<DoctorArgs>),
 }
 
 #[derive(Args)]
@@ -60,6 +62,9 @@ pub struct ReviewArgs {
     /// Review only what is staged
     #[arg(long, group = "change")]
     pub staged: bool,
+    /// Show the calls, tokens and cost that the review would take, and make no call
+    #[arg(long)]
+    pub dry_run: bool,
     /// Start a new run, and reuse nothing from the journal
     #[arg(long)]
     pub fresh: bool,
@@ -70,6 +75,14 @@ pub struct ReviewArgs {
     pub settings: SettingArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    pub settings: SettingArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
 }
 
 #[derive(Args)]

@@ -4,19 +4,26 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use gainsay_core::{Depth, Environment, FailOn, Protocol, SandboxKind, Settings};
+use gainsay_core::{Depth, Dollars, Environment, FailOn, Protocol, SandboxKind, Settings};
 
 use super::one_of;
 
 #[derive(Args)]
 #[command(next_help_heading = "Review")]
 pub struct SettingArgs {
-    /// claude, host or none [default: the first that is found] [env: GAINSAY_MODEL]
+    /// The model [default: the first that is found] [env: GAINSAY_MODEL]
+    ///
+    /// An agent program (claude, codex, gemini, opencode), also as NAME:MODEL. An API as
+    /// PROVIDER/MODEL (anthropic, openai, google, azure, openrouter, ollama). A tier (small, mid,
+    /// top), also as the MODEL. Or host, or none.
     #[arg(long, value_name = "SPEC", conflicts_with = "agent")]
     model: Option<String>,
     /// Any program as the model: it reads a prompt and prints its answer [env: GAINSAY_AGENT]
     #[arg(long, value_name = "CMD")]
     agent: Option<String>,
+    /// The server of --model; under a PROVIDER of your own naming, any that is OpenAI-compatible
+    #[arg(long, env = "GAINSAY_BASE_URL", hide_env_values = true, value_name = "URL")]
+    base_url: Option<String>,
     /// Who reviews, and by which rules [default: standard]
     #[arg(long, env = "GAINSAY_PROTOCOL", value_parser = one_of::<Protocol>())]
     protocol: Option<Protocol>,
@@ -62,6 +69,9 @@ pub struct LimitArgs {
     /// Stop before making more calls than this; the run can be resumed
     #[arg(long, env = "GAINSAY_MAX_CALLS", value_name = "N")]
     max_calls: Option<u32>,
+    /// Stop before spending more dollars than this; the run can be resumed
+    #[arg(long, env = "GAINSAY_MAX_COST", value_name = "USD")]
+    max_cost: Option<Dollars>,
 }
 
 #[derive(Args)]
@@ -86,6 +96,7 @@ impl SettingArgs {
         let mut settings = self.limits.into_settings().over(self.sandbox.into_settings());
         settings.model = self.model;
         settings.agent = self.agent;
+        settings.base_url = self.base_url.filter(|url| !url.is_empty());
         settings.protocol = self.protocol;
         settings.depth = self.depth;
         settings.exclude = self.exclude;
@@ -110,6 +121,7 @@ impl LimitArgs {
         settings.timeout = self.timeout;
         settings.jobs = self.jobs;
         settings.max_calls = self.max_calls;
+        settings.max_cost = self.max_cost;
         settings
     }
 }

@@ -1,6 +1,8 @@
 //! One file for each command, or for a few small ones that belong together.
 
 mod dismiss;
+mod doctor;
+mod dry_run;
 mod recheck;
 mod review;
 mod runs;
@@ -21,6 +23,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Show(args) => runs::show(args, &context),
         Command::Answer { run, request } => runs::answer(&run, &request, &context),
         Command::Recheck(args) => recheck::recheck(args, &context).await,
+        Command::Doctor(args) => doctor::doctor(*args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
     }

@@ -27,6 +27,9 @@ pub async fn review(args: ReviewArgs, context: &Context) -> Result<Exit> {
         )
         .with_hint("name the branch with --base, or review every file with --yes"));
     }
+    if args.dry_run {
+        return super::dry_run::show(review, args.output.format()).await;
+    }
     let stays_empty = nothing_new && review.is_empty();
 
     let state = interruptible(review.run(args.fresh, progress::observer())).await;

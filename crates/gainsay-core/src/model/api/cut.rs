@@ -1,0 +1,43 @@
+//! Tells from a server's own count whether it dropped part of a prompt.
+
+/// No server has a smaller context. One that counts fewer tokens does not count in earnest.
+const SMALLEST_CONTEXT: u64 = 2000;
+
+/// How much text a server has been sent.
+#[derive(Clone, Copy, Default)]
+pub struct Sent {
+    pub bytes: usize,
+    /// Whatever the tokenizer, nearly every word takes a token or more.
+    words: u64,
+}
+
+impl Sent {
+    pub fn add(&mut self, text: &str) {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        self.bytes += text.len();
+        self.words += words.count() as u64;
+    }
+
+    pub fn was_cut_to(self, counted: u64) -> bool {
+        // A cut prompt fills a context, or half of one, and those come in powers of two.
+        let fills_a_context =
+            (counted.saturating_sub(2)..=counted.saturating_add(2)).any(u64::is_power_of_two);
+        let too_few = counted < self.words * 9 / 10;
+        counted >= SMALLEST_CONTEXT
+            && (too_few || fills_a_context && counted < self.bytes as u64 / 4)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn count_that_is_too_low_for_the_text_shows_a_cut() {
+        let mut sent = Sent::default();
+        sent.add(&"                return total_price(items)\n".repeat(1000));
+        let cut = |counted| sent.was_cut_to(counted);
+        assert_eq!([2500, 4096, 8191].map(cut), [true; 3]);
+        assert_eq!([0, 7000, 16_384, u64::MAX].map(cut), [false; 4]);
+    }
+}

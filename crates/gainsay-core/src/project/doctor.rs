@@ -1,0 +1,149 @@
+//! Looks at what a review needs, and says how to mend what is wrong. No model is asked.
+
+use serde::Serialize;
+
+use super::Project;
+use crate::error::{Error, Result};
+use crate::model::{Lineup, Presence, survey};
+use crate::repo::{Snapshot, Target};
+use crate::sandbox::Sandbox;
+use crate::settings::Settings;
+
+/// Each forge, with the variables that its own tools take a token from.
+const FORGES: [(&str, &[&str]); 3] = [
+    ("GitHub", &["GH_TOKEN", "GITHUB_TOKEN"]),
+    ("GitLab", &["GITLAB_TOKEN"]),
+    ("Gitea", &["GITEA_TOKEN"]),
+];
+
+/// How things stand with one thing that gainsay can use.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    pub area: Area,
+    pub name: String,
+    pub health: Health,
+    pub detail: String,
+    /// What mends it, or provides it.
+    pub remedy: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Area {
+    Models,
+    Sandbox,
+    Tests,
+    Forges,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Health {
+    Ok,
+    Broken,
+    Absent,
+}
+
+impl Project {
+    /// `chosen` and `defaults` are as for [`Project::review`].
+    pub async fn doctor(&self, chosen: Settings, defaults: Settings) -> Result<Vec<Diagnosis>> {
+        // Pinning a folder that is no repository would copy all of it, and it may be a home.
+        let snapshot = match !self.is_plain_folder() && self.has_commit("HEAD")? {
+            true => {
+                let head = Target::Range("HEAD".to_owned(), "HEAD".to_owned());
+                Some(Snapshot::open(self.repository.clone(), self.repository.pin(&head, None)?)?)
+            }
+            false => None,
+        };
+        let (settings, _) = super::review::settings(snapshot.as_ref(), chosen, defaults)?;
+
+        let mut all = self.models(&settings)?;
+        all.push(self.sandbox(&settings).await);
+        all.push(tests(&settings));
+        all.extend(FORGES.map(|(forge, variables)| self.forge(forge, variables)));
+        let secrets = self.environment.secrets();
+        all.iter_mut().for_each(|it| it.detail = secrets.mask(&it.detail));
+        Ok(all)
+    }
+
+    fn models(&self, settings: &Settings) -> Result<Vec<Diagnosis>> {
+        let models = settings.models();
+        let lineup = Lineup::choose(&models, &self.folder, &self.environment);
+        let chosen = Diagnosis::new(Area::Models, "chosen");
+        let chosen = match lineup.and_then(|it| it.check_cap(settings.max_cost).map(|_| it)) {
+            Err(error) => chosen.broken(&error),
+            Ok(lineup) => match lineup.obstacle() {
+                Some(error) => chosen.broken(&error),
+                None => chosen.ok(lineup.announcement().trim_start_matches("model: ")),
+            },
+        };
+        let others = survey(&models, &self.environment)?.into_iter().map(|sighting| {
+            let diagnosis = Diagnosis::new(Area::Models, sighting.name);
+            match sighting.presence {
+                Presence::Ready(detail) => diagnosis.ok(detail),
+                Presence::Broken(error) => diagnosis.broken(&error),
+                Presence::Absent(way_in) => diagnosis.absent("not found", way_in),
+            }
+        });
+        Ok([chosen].into_iter().chain(others).collect())
+    }
+
+    async fn sandbox(&self, settings: &Settings) -> Diagnosis {
+        let diagnosis = Diagnosis::new(Area::Sandbox, "sandbox");
+        let Some(options) = settings.sandbox_options() else {
+            return diagnosis.absent("no code is run", "leave out --no-run");
+        };
+        match Sandbox::open(&options, self.root(), &self.environment).await {
+            Ok(sandbox) if sandbox.name() == "none" => {
+                diagnosis.absent("code runs unconfined", "leave out --sandbox none")
+            }
+            Ok(sandbox) => diagnosis.ok(format!("{} passed its self-test", sandbox.name())),
+            // The reason ends with the ways out.
+            Err(why) => diagnosis.broken(&Error::input(why)),
+        }
+    }
+
+    fn forge(&self, forge: &str, variables: &[&str]) -> Diagnosis {
+        let diagnosis = Diagnosis::new(Area::Forges, forge);
+        let set = variables.iter().find_map(|name| Some((name, self.environment.get(name)?)));
+        let remedy = |name: &str| format!("export {name}=TOKEN");
+        match set {
+            Some((name, token)) if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) => {
+                let error = Error::input(format!("{name} holds characters that no token has"));
+                diagnosis.broken(&error.with_hint(remedy(name)))
+            }
+            Some((name, _)) => diagnosis.ok(format!("{name} is set")),
+            None => diagnosis.absent("no token", remedy(variables[0])),
+        }
+    }
+}
+
+fn tests(settings: &Settings) -> Diagnosis {
+    let diagnosis = Diagnosis::new(Area::Tests, "command");
+    match settings.test_command.as_ref().or(settings.tests.first().map(|rule| &rule.command)) {
+        Some(command) => diagnosis.ok(command),
+        None => diagnosis.absent("none is set", "pass --test-command CMD"),
+    }
+}
+
+impl Diagnosis {
+    fn new(area: Area, name: &str) -> Self {
+        Self { area, name: name.into(), health: Health::Ok, detail: String::new(), remedy: None }
+    }
+
+    fn ok(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    fn broken(self, error: &Error) -> Self {
+        let remedy = error.hint().map(Into::into);
+        Self { health: Health::Broken, detail: error.to_string(), remedy, ..self }
+    }
+
+    fn absent(self, detail: &str, remedy: impl Into<String>) -> Self {
+        Self { health: Health::Absent, detail: detail.into(), remedy: Some(remedy.into()), ..self }
+    }
+}
