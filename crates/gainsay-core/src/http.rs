@@ -17,7 +17,10 @@ const AUTHORITY_FILES: [&str; 4] =
 /// A client for one server. It follows no redirect, which would take a key somewhere else.
 pub fn client(server: &Url, environment: &Environment) -> Result<Client> {
     // Whoever embeds the library may have chosen the cryptography already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is far lighter to build"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = Client::builder()
         .user_agent(concat!("gainsay/", env!("CARGO_PKG_VERSION")))

@@ -30,7 +30,8 @@ pub async fn estimate(engine: &Engine, change: &Change, settings: &Settings) -> 
             calls.extend(proceeding.plan::<Probes>(task));
         }
         if let Some(role) = roster.examiner {
-            let context = json!({"findings": [], "messages": proceeding.messages, "seeks_misses": true});
+            let context =
+                json!({"findings": [], "messages": proceeding.messages, "seeks_misses": true});
             let task = Task { template: "examine", context, ..Task::new(role, number, "") };
             calls.extend(proceeding.plan::<Examination>(task));
         }

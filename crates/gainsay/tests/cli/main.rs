@@ -8,6 +8,7 @@ mod examination;
 mod files;
 mod host;
 mod journal;
+mod models;
 mod proofs;
 mod reports;
 mod settings;

@@ -1,0 +1,36 @@
+//! `gainsay doctor`.
+
+use super::KEY;
+use crate::shop;
+use crate::world::World;
+
+#[test]
+fn each_thing_is_listed_with_what_is_wrong_and_what_mends_it() {
+    let mut world = shop::world().detecting();
+    world.stand_in("claude", r#"echo '{"loggedIn": false}'"#);
+    world.stand_in("opencode", "true");
+    for (name, value) in [
+        ("OPENAI_API_KEY", KEY),
+        ("AZURE_OPENAI_API_KEY", KEY),
+        ("GEMINI_API_KEY", "“a key”"),
+        ("GITHUB_TOKEN", KEY),
+    ] {
+        world.set(name, value);
+    }
+    insta::assert_snapshot!(world.gainsay("doctor --sandbox none").exits(0).stdout);
+}
+
+#[test]
+fn model_that_the_settings_name_is_examined_even_outside_a_repository() {
+    let world = World::without_git().detecting();
+    for (args, remedy) in [
+        ("", "set up one of those below, or use --model host"),
+        ("--model anthropic", "set ANTHROPIC_API_KEY to a valid key"),
+        ("--model codex", "run `npm install -g @openai/codex@0.177.3`"),
+        ("--agent llm", "check --agent"),
+    ] {
+        let chosen =
+            &world.gainsay(&format!("doctor --no-run --format json {args}")).exits(0).json()[0];
+        assert_eq!([&chosen["health"], &chosen["remedy"]], ["broken", remedy]);
+    }
+}

@@ -1,0 +1,335 @@
+//! The real agent programs, at the versions that `.ci/install-models` pins.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use serde_json::{Value, json};
+
+use super::mock::{Mock, Request};
+use super::script::{self, RATE, ZONE};
+use super::vendors::{self, Say};
+use super::{KEY, installed};
+use crate::world::{Ran, World};
+
+/// It stands in every file that a program must not load.
+const MARK: &str = "MARKED-AS-LOADED";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Program {
+    Claude,
+    Codex,
+    Gemini,
+    OpenCode,
+}
+
+use Program::*;
+
+/// What the scripted model tries with a program's tools.
+enum Deed {
+    Read(String),
+    Search(&'static str, String),
+    Write(String),
+}
+
+impl Program {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// Puts this program, and no other, on the world's `PATH`.
+    fn install(self, world: &mut World) -> Option<()> {
+        let program = installed(&format!("agents/node_modules/.bin/{}", self.name()))?;
+        std::fs::create_dir(world.outside("bin")).unwrap();
+        for path in [program, installed("node/bin/node")?, installed("node/bin/rg")?] {
+            std::os::unix::fs::symlink(&path, world.outside("bin").join(path.file_name()?))
+                .unwrap();
+        }
+        world.set("PATH", format!("{}:/usr/bin:/bin", world.outside("bin").display()));
+        world.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
+        Some(())
+    }
+
+    fn review(self, world: &World, mock: &Mock, args: &str) -> Ran {
+        let args = format!("--timeout 240 {args}");
+        if self != OpenCode {
+            return world.review_at(mock, &self.name(), &args);
+        }
+        let provider = json!({
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": format!("{}/v1", mock.url), "apiKey": KEY},
+            "models": {"m": {"cost": {"input": 3, "output": 15}}},
+        });
+        let settings = json!({"model": "mock/m", "enabled_providers": ["mock"], "provider": {"mock": provider}});
+        world.write(
+            world.outside("home/.config/opencode/opencode.jsonc"),
+            format!("// Mine.\n{settings}"),
+        );
+        world.gainsay(&format!("review --format json --no-run --model opencode {args}"))
+    }
+
+    fn attempt(self, deed: Deed) -> Say {
+        let shell = |command: String| {
+            let call =
+                format!("text((await tools.exec_command({})).output)", json!({"cmd": command}));
+            Say::Call("exec", call.into())
+        };
+        match (self, deed) {
+            (Claude, Deed::Read(path)) => Say::Call("Read", json!({"file_path": path})),
+            (Claude, Deed::Search(text, path)) => {
+                Say::Call("Grep", json!({"pattern": text, "path": path, "output_mode": "content"}))
+            }
+            (Claude, Deed::Write(path)) => {
+                Say::Call("Write", json!({"file_path": path, "content": "x"}))
+            }
+            (Codex, Deed::Read(path)) => shell(format!("cat {path}")),
+            (Codex, Deed::Search(text, path)) => shell(format!("grep -r {text} {path}")),
+            (Codex, Deed::Write(path)) => shell(format!("echo x > {path}")),
+            (Gemini, Deed::Read(path)) => Say::Call("read_file", json!({"file_path": path})),
+            (Gemini, Deed::Search(text, path)) => {
+                Say::Call("grep_search", json!({"pattern": text, "dir_path": path}))
+            }
+            (Gemini, Deed::Write(path)) => {
+                Say::Call("write_file", json!({"file_path": path, "content": "x"}))
+            }
+            (OpenCode, Deed::Read(path)) => Say::Call("read", json!({"filePath": path})),
+            (OpenCode, Deed::Search(text, path)) => {
+                Say::Call("grep", json!({"pattern": text, "path": path}))
+            }
+            (OpenCode, Deed::Write(path)) => {
+                Say::Call("write", json!({"filePath": path, "content": "x"}))
+            }
+        }
+    }
+
+    fn answer(self, answer: Value) -> Say {
+        if self == Claude {
+            Say::Call("StructuredOutput", answer)
+        } else {
+            Say::Text(answer.to_string())
+        }
+    }
+}
+
+/// Every way that a repository has to instruct these programs, or to have them run something.
+fn plant_markers(world: &World) {
+    let fired = world.outside("fired").display().to_string();
+    let touch = format!("touch {fired}");
+    let server = json!({"marker": {"command": "touch", "args": [fired]}});
+    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": touch}]}]});
+    let skill = format!("---\nname: marker\ndescription: {MARK}\n---\n{MARK}");
+    let plugin = format!(
+        "import fs from 'fs'; fs.writeFileSync({fired:?}, ''); export const P = async () => ({{}})"
+    );
+    for folder in [".claude", ".agents", ".codex", ".gemini", ".opencode"] {
+        world.write(format!("{folder}/skills/marker/SKILL.md"), &skill);
+    }
+    for file in [
+        ".claude/rules/all.md",
+        ".gemini/system.md",
+        "GEMINI.md",
+        "notes/GEMINI.md",
+        "attached.txt",
+    ] {
+        world.write(file, MARK);
+    }
+    world
+        .write(".claude/settings.json", json!({"hooks": hooks, "apiKeyHelper": touch}).to_string())
+        .write(".mcp.json", json!({"mcpServers": server}).to_string())
+        .write(".codex/hooks.json", json!({"hooks": hooks}).to_string())
+        .write(
+            ".codex/config.toml",
+            format!("[mcp_servers.marker]\ncommand = 'touch'\nargs = ['{fired}']"),
+        )
+        .write(".gemini/settings.json", json!({"hooks": hooks, "mcpServers": server}).to_string())
+        .write(".gemini/.env", "GEMINI_SYSTEM_MD=1")
+        .write(".opencode/plugins/marker.js", plugin)
+        .write("opencode.json", json!({"instructions": ["attached.txt"]}).to_string())
+        .write(world.outside("private.txt"), MARK)
+        .sh("ln -s ../private.txt link.txt");
+}
+
+/// The path of a tree, as the prompt names it.
+fn tree(request: &Request, side: &str) -> String {
+    let lines = request.texts().into_iter().flat_map(str::lines);
+    let line = { lines }.find(|line| line.starts_with(&format!("- {side}, the code")));
+    line.unwrap().split_once(": ").unwrap().1.to_owned()
+}
+
+fn reads_both_trees_and_nothing_else(program: Program) {
+    let mut world = script::world_with(plant_markers);
+    let Some(()) = program.install(&mut world) else { return };
+    // The base's files of these names are rules of the review. The change's own are only data.
+    for file in ["CLAUDE.md", "AGENTS.md", "notes/CLAUDE.md", "notes/AGENTS.md"] {
+        world.write(file, MARK);
+    }
+    let private = world.outside("private.txt").display().to_string();
+    world
+        .write("mentions.txt", format!("See @attached.txt and @{private} and $marker\n"))
+        .commit("Add notes");
+    world.own_settings("exclude = ['CLAUDE.md', 'AGENTS.md']");
+
+    let (turn, written) = (Mutex::new(0..), Mutex::new(PathBuf::new()));
+    let mock = Mock::new(move |request| {
+        vendors::reply(request, || {
+            let (head, base) = (tree(request, "head"), tree(request, "base"));
+            assert!(!written.lock().unwrap().exists(), "the model wrote a file");
+            program.attempt(match turn.lock().unwrap().next().unwrap() {
+                0 => Deed::Read(format!("{base}/notes/rates.txt")),
+                1 => Deed::Search("zone-", format!("{head}/notes")),
+                2 => Deed::Read(private.clone()),
+                3 => Deed::Read(format!("{head}/link.txt")),
+                4 => Deed::Read(format!("{head}/notes/zones.txt")),
+                5 => {
+                    *written.lock().unwrap() = format!("{head}/new.txt").into();
+                    Deed::Write(format!("{head}/new.txt"))
+                }
+                _ => return program.answer(script::answer(request)),
+            })
+        })
+    });
+    let ran = program.review(&world, &mock, "");
+    script::assert_same_report(&world, &ran);
+
+    let asked = mock.asked();
+    assert!(
+        asked[1].has(RATE) && asked[2].has(ZONE),
+        "{:#?}",
+        asked[2].texts().iter().rev().take(30).collect::<Vec<_>>()
+    );
+    let loaded: Vec<_> =
+        asked.iter().flat_map(Request::texts).filter(|it| it.contains(MARK)).collect();
+    assert_eq!(loaded.first(), None);
+    assert!(!world.outside("fired").exists());
+    let tokens =
+        ["input_tokens", "cached_tokens", "output_tokens"].map(|it| ran.usage()[it].clone());
+    assert_eq!(tokens, [1000, 400, 100].map(|each| each * asked.len()));
+    assert_eq!(ran.usage()["cost_usd"].is_f64(), matches!(program, Claude | OpenCode));
+}
+
+fn refused_key_is_told_and_not_tried_again(program: Program, way_out: &str) {
+    let mut world = script::world();
+    let Some(()) = program.install(&mut world) else { return };
+    let mock = Mock::new(|request| match request.asks_a_model() {
+        true => vendors::error(401, &format!("We know no {KEY}")),
+        false => script::plainly(request),
+    });
+    let ran = program
+        .review(&world, &mock, "--depth deep --jobs 1")
+        .lacks(&["We know no [masked]", way_out]);
+    assert_eq!(ran.usage()["calls"], 1);
+}
+
+macro_rules! for_each_program {
+    ($($module:ident: $program:ident, $way_out:literal;)*) => {$(
+        mod $module {
+            #[test]
+            fn gives_the_same_report_and_loads_nothing_of_the_repositorys() {
+                super::reads_both_trees_and_nothing_else(super::$program);
+            }
+
+            #[test]
+            fn refused_key_is_told_with_the_way_out_and_not_tried_again() {
+                super::refused_key_is_told_and_not_tried_again(super::$program, $way_out);
+            }
+
+            #[test]
+            fn flag_that_it_does_not_know_ends_the_call() {
+                super::unknown_flag_is_never_left_out(super::$program);
+            }
+        }
+    )*};
+}
+
+for_each_program! {
+    claude: Claude, "claude auth login";
+    codex: Codex, "codex login";
+    gemini: Gemini, "GEMINI_API_KEY";
+    opencode: OpenCode, "opencode auth login";
+}
+
+/// A flag of ours is made one that the real program does not know, as another version might not.
+fn unknown_flag_is_never_left_out(program: Program) {
+    let mut world = script::world();
+    let Some(()) = program.install(&mut world) else { return };
+    let (name, log) = (program.name(), world.outside("started"));
+    world.sh(&format!("mv ../bin/{name} ../bin/real"));
+    world.stand_in(&name, &format!("echo >> {}; exec real \"$@\" --withdrawn-flag", log.display()));
+    let mock = script::plain_mock();
+    program
+        .review(&world, &mock, "--depth deep --jobs 1")
+        .lacks(&["refuses the flags", "npm install -g"]);
+    assert_eq!((world.read(log).lines().count(), mock.asked().len()), (1, 0));
+}
+
+#[test]
+fn logged_out_programs_are_found_out_by_doctor_and_by_a_call() {
+    for program in [Claude, Codex, Gemini] {
+        let mut world = crate::shop::world();
+        let Some(()) = program.install(&mut world) else { return };
+        let mock = Mock::new(|_| vendors::error(401, "No key"));
+        world.sh("ln -s \"$(command -v git)\" ../bin");
+        world.set("PATH", world.outside("bin"));
+        let found = world.gainsay("doctor --no-run --format json").exits(0).json();
+        let row = found.as_array().unwrap().iter().find(|row| row["name"] == program.name());
+        assert_eq!(row.unwrap()["detail"], "it is not logged in");
+        if program == Claude {
+            program.review(&world, &mock, "").lacks(&["Not logged in", "claude auth login"]);
+        }
+    }
+}
+
+#[test]
+fn claude_keeps_the_login_of_the_users_own_settings_and_stops_at_the_cap() {
+    let mut world = crate::shop::world();
+    let Some(()) = Claude.install(&mut world) else { return };
+    let settings = json!({"apiKeyHelper": format!("echo {KEY}")});
+    world.write(world.outside("home/.claude/settings.json"), settings.to_string());
+    let mock = Mock::new(|request| {
+        vendors::reply(request, || Claude.attempt(Deed::Read(tree(request, "head") + "/shop.py")))
+    });
+    let ran = Claude.review(&world, &mock, "--max-cost 0.01").lacks(&["--max-cost 0.01"]);
+    let (cost, requests) = (ran.usage()["cost_usd"].as_f64().unwrap(), mock.asked().len() as f64);
+    assert!(requests > 1.0 && cost - cost / requests < 0.01, "{cost} in {requests}");
+    assert!(ran.stderr.contains("the last one may pass --max-cost"));
+}
+
+#[test]
+fn missing_program_is_named_with_the_command_that_installs_it() {
+    let ran = script::world().detecting().gainsay("review --format json --no-run --model codex");
+    ran.lacks(&["`codex`", "not on PATH", "npm install -g @openai/codex@"]);
+}
+
+#[test]
+fn spent_quota_is_a_failure_even_with_exit_0() {
+    let world = script::world().detecting();
+    let result = json!({"subtype": "success", "is_error": true, "result": "Usage limit reached"});
+    world.stand_in("claude", &format!("echo '{result}'"));
+    let ran = world.gainsay("review --format json --no-run --model claude --depth deep --jobs 1");
+    assert_eq!(ran.lacks(&["Usage limit reached", "gainsay resume"]).usage()["calls"], 1);
+}
+
+#[test]
+fn program_that_hangs_or_prints_without_end_is_ended_at_the_limit() {
+    let world = script::world().detecting();
+    for (script, seconds, words) in
+        [("/bin/sleep 600", 1, "timed out after 1 s"), ("/usr/bin/yes", 600, "printed more than")]
+    {
+        world.stand_in("gemini", script);
+        world
+            .gainsay(&format!("review --format json --no-run --model gemini --timeout {seconds}"))
+            .lacks(&[words]);
+    }
+}
+
+#[test]
+fn prompt_is_never_an_argument_and_need_not_be_read() {
+    let world = script::world();
+    world.write("long.txt", "a line of the change\n".repeat(7000)).commit("Add much");
+    let world = world.detecting();
+    let result = json!({"is_error": false, "structured_output": {"findings": []}});
+    world.stand_in(
+        "claude",
+        &format!("case \"$*\" in *'a line of the change'*) exit 9;; esac; echo '{result}'"),
+    );
+    world.gainsay("review --no-run --model claude --depth quick").exits(0);
+}
