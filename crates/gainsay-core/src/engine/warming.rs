@@ -9,9 +9,6 @@ use tokio::sync::Semaphore;
 use crate::domain::digest;
 use crate::model::{Profile, Request};
 
-/// Providers cache no prefix under about a thousand tokens.
-const SMALLEST_CACHED_BYTES: usize = 4000;
-
 /// Each semaphore has no permit, and is closed to let the waiting calls go.
 #[derive(Default)]
 pub(super) struct Warming(Mutex<HashMap<String, Arc<Semaphore>>>);
@@ -21,7 +18,7 @@ pub(super) struct Turn(Option<Arc<Semaphore>>);
 
 impl Warming {
     pub async fn turn(&self, profile: &Profile, request: &Request) -> Turn {
-        if !profile.caches_prefix || request.shared.len() < SMALLEST_CACHED_BYTES {
+        if !profile.caches_prefix {
             return Turn(None);
         }
         // Providers put the schema before the prompt, so each step has a cache of its own.

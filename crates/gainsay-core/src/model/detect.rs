@@ -21,8 +21,8 @@ pub enum Presence {
     Ready(String),
     /// It is there, and cannot be used until the hint is followed.
     Broken(Error),
-    /// With what would provide it.
-    Absent(String),
+    /// The hint says what would provide it.
+    Absent(Error),
 }
 
 /// Every back end, in the order of detection. The programs are asked side by side.
@@ -54,7 +54,7 @@ async fn sight(
     let name = backend.name;
     let place = match place(backend, settings, environment) {
         Ok(place) => place,
-        Err(way_in) => return Sighting { name, presence: Presence::Absent(way_in), choice: None },
+        Err(why) => return Sighting { name, presence: Presence::Absent(why), choice: None },
     };
     let choice = backend.at(Tier::Mid, settings, environment);
     let presence = match (&choice, check(backend, environment).await) {
@@ -65,23 +65,20 @@ async fn sight(
     Sighting { name, presence, choice: choice.ok() }
 }
 
-/// Where a back end was found, or else what would provide it.
-fn place(
-    backend: &Backend,
-    settings: &ModelSettings,
-    environment: &Environment,
-) -> Result<String, String> {
+/// Where a back end was found.
+fn place(backend: &Backend, settings: &ModelSettings, environment: &Environment) -> Result<String> {
     let name = backend.name;
+    let absent = |why: &str, way_in: String| Error::input(why).with_hint(way_in);
     match backend.kind {
         Kind::Program(program) => (environment.find_program(name))
             .map(|path| path.display().to_string())
-            .ok_or_else(|| format!("npm install -g {}", program.manual().package)),
+            .ok_or_else(|| absent("not on PATH", format!("npm install -g {}", program.manual().package))),
         Kind::Api(provider) => match provider.access().key_variables {
             [] if settings.tiers.contains_key(name) => Ok(format!("[tiers.{name}]")),
-            [] => Err(format!("gainsay review --model {name}/MODEL")),
+            [] => Err(absent("no model is named", format!("pass --model {name}/MODEL"))),
             names => (names.iter().find(|name| environment.get(name).is_some()))
                 .map(|&name| name.to_owned())
-                .ok_or_else(|| format!("export {}=KEY", names[0])),
+                .ok_or_else(|| absent("no key", format!("export {}=KEY", names[0]))),
         },
     }
 }

@@ -33,6 +33,9 @@ impl Workspace {
     pub async fn trees(&self) -> Result<&Trees> {
         let write = || async {
             let (base, head) = tokio::try_join!(self.tree(Side::Base), self.tree(Side::Head))?;
+            // Agents search with ripgrep, which skips what a `.gitignore` further up covers.
+            let overruling = self.folder.join(".ignore");
+            fs::write(&overruling, "!*\n").doing("write", &overruling)?;
             Ok(Trees { base, head })
         };
         self.trees.get_or_try_init(write).await

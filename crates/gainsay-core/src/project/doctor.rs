@@ -85,7 +85,7 @@ impl Project {
             match sighting.presence {
                 Presence::Ready(detail) => diagnosis.ok(detail),
                 Presence::Broken(error) => diagnosis.broken(&error),
-                Presence::Absent(way_in) => diagnosis.absent("not found", way_in),
+                Presence::Absent(why) => Diagnosis { health: Health::Absent, ..diagnosis.broken(&why) },
             }
         });
         Ok([chosen].into_iter().chain(others).collect())

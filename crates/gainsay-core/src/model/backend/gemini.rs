@@ -62,9 +62,9 @@ impl Program for Gemini {
             settings["security"]["auth"]["selectedType"] = "gemini-api-key".into();
         }
         setting.write("review/.gemini/settings.json", settings.to_string())?;
-        // It takes the first such file that it finds on the way up, whoever wrote that.
+        // It takes the first such file on its way up, whoever wrote that. The model cannot read this one.
         let own_variables = own_file(environment, ".env").and_then(|it| std::fs::read(it).ok());
-        setting.write("review/.gemini/.env", own_variables.unwrap_or_default())?;
+        setting.write(".gemini/.env", own_variables.unwrap_or_default())?;
 
         // `@path` in a diff would attach that file to the prompt.
         let prompt = match job.prompt.contains('@') {
@@ -94,7 +94,8 @@ impl Program for Gemini {
                 };
                 Err(Trouble::Refused(fault))
             }
-            (None, Some(text)) => Ok(text.to_owned()),
+            // A model may copy the backslash all the same, and its quote would not be found.
+            (None, Some(text)) => Ok(text.replace(r"\\@", "@")),
             (None, None) => Err(Trouble::Unreadable),
         };
         let mut spent = Spent::default();

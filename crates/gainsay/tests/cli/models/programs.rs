@@ -50,9 +50,11 @@ impl Program {
     }
 
     fn review(self, world: &World, mock: &Mock, args: &str) -> Ran {
-        let args = format!("--timeout 240 {args}");
-        if self != OpenCode {
-            return world.review_at(mock, &self.name(), &args);
+        let review = format!("review --format json --no-run --timeout 240 {args} --model {}", self.name());
+        match self {
+            Claude | Gemini => return world.gainsay(&format!("{review} --base-url {}", mock.url)),
+            Codex => return world.gainsay(&format!("{review} --base-url {}/v1", mock.url)),
+            OpenCode => {}
         }
         let provider = json!({
             "npm": "@ai-sdk/openai-compatible",
@@ -64,7 +66,7 @@ impl Program {
             world.outside("home/.config/opencode/opencode.jsonc"),
             format!("// Mine.\n{settings}"),
         );
-        world.gainsay(&format!("review --format json --no-run --model opencode {args}"))
+        world.gainsay(&review)
     }
 
     fn attempt(self, deed: Deed) -> Say {
@@ -168,6 +170,9 @@ fn reads_both_trees_and_nothing_else(program: Program) {
         .commit("Add notes");
     world.own_settings("exclude = ['CLAUDE.md', 'AGENTS.md']");
 
+    // As on CI, the trees lie within the repository, in a folder that git is told to ignore.
+    world.set("GAINSAY_STATE_DIR", ".state");
+
     let (turn, written) = (Mutex::new(0..), Mutex::new(PathBuf::new()));
     let mock = Mock::new(move |request| {
         vendors::reply(request, || {
@@ -191,11 +196,7 @@ fn reads_both_trees_and_nothing_else(program: Program) {
     script::assert_same_report(&world, &ran);
 
     let asked = mock.asked();
-    assert!(
-        asked[1].has(RATE) && asked[2].has(ZONE),
-        "{:#?}",
-        asked[2].texts().iter().rev().take(30).collect::<Vec<_>>()
-    );
+    assert_eq!((asked[1].has(RATE), asked[2].has(ZONE)), (true, true));
     let loaded: Vec<_> =
         asked.iter().flat_map(Request::texts).filter(|it| it.contains(MARK)).collect();
     assert_eq!(loaded.first(), None);
@@ -291,6 +292,36 @@ fn claude_keeps_the_login_of_the_users_own_settings_and_stops_at_the_cap() {
     let (cost, requests) = (ran.usage()["cost_usd"].as_f64().unwrap(), mock.asked().len() as f64);
     assert!(requests > 1.0 && cost - cost / requests < 0.01, "{cost} in {requests}");
     assert!(ran.stderr.contains("the last one may pass --max-cost"));
+}
+
+#[test]
+fn codex_keeps_the_provider_of_the_users_own_settings() {
+    let (mut world, mock) = (script::world(), script::plain_mock());
+    let Some(()) = Codex.install(&mut world) else { return };
+    let provider = format!("name = 'Ours'\nbase_url = '{}/v1'\nenv_key = 'OPENAI_API_KEY'", mock.url);
+    // Should the provider be lost, the request still goes to a mock.
+    let vendor = script::plain_mock();
+    let settings = format!("openai_base_url = '{}/v1'\nmodel_provider = 'ours'\n[model_providers.ours]\n{provider}", vendor.url);
+    world.write(world.outside("home/.codex/config.toml"), settings);
+    world.gainsay("review --no-run --depth quick --model codex").exits(1);
+    assert_eq!((mock.asked().len(), vendor.asked().len()), (1, 0));
+}
+
+#[test]
+fn gemini_keeps_the_users_own_variables_and_quotes_with_an_at_sign() {
+    let mut world = crate::shop::world();
+    let Some(()) = Gemini.install(&mut world) else { return };
+    world.write("shop.py", format!("@cache\n{}", crate::shop::head())).commit("Cache it");
+    let settings = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}});
+    world.write(world.outside("home/.gemini/settings.json"), settings.to_string());
+    world.write(world.outside("home/.gemini/.env"), format!("GEMINI_API_KEY={KEY}"));
+    let mock = Mock::new(|request| {
+        let mut answer = script::answer(request);
+        answer["findings"][0]["quote"] = r"\@cache".into();
+        vendors::reply(request, || Gemini.answer(answer))
+    });
+    let ran = Gemini.review(&world, &mock, "--depth quick").exits(1);
+    assert_eq!(ran.finding()["quote"], "@cache");
 }
 
 #[test]
