@@ -61,6 +61,8 @@ pub enum Command {
     Undismiss(UndismissArgs),
     /// Review a small example with recorded answers; the checks and proofs run for real
     Demo(DemoArgs),
+    /// Show the models, sandbox, tests and tokens that were found, and how to mend them
+    Doctor(Box<DoctorArgs>),
 }
 
 #[derive(Args)]
@@ -79,6 +81,9 @@ pub struct ReviewArgs {
     /// Review only what is staged
     #[arg(long, group = "change")]
     pub staged: bool,
+    /// Show the calls, tokens and cost that the review would take, and make no call
+    #[arg(long)]
+    pub dry_run: bool,
     /// Start a new run, and reuse nothing from the journal
     #[arg(long)]
     pub fresh: bool,
@@ -89,6 +94,14 @@ pub struct ReviewArgs {
     pub settings: SettingArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    pub settings: SettingArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
 }
 
 #[derive(Args)]

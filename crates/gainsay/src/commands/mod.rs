@@ -2,6 +2,8 @@
 
 mod demo;
 mod dismiss;
+mod doctor;
+mod dry_run;
 mod recheck;
 mod review;
 mod runs;
@@ -23,6 +25,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Answer { run, request } => runs::answer(&run, &request, &context),
         Command::Recheck(args) => recheck::recheck(args, &context).await,
         Command::Demo(args) => demo::demo(args, &context).await,
+        Command::Doctor(args) => doctor::doctor(*args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
     }
