@@ -70,6 +70,16 @@ pub enum Halt {
 
 pub type Flow<T> = std::result::Result<T, Halt>;
 
+impl Halt {
+    /// For work that asks no model, and so has no host to wait for.
+    pub fn into_failure(self) -> Error {
+        match self {
+            Self::Failed(error) => error,
+            Self::Waiting => unreachable!("only a question makes a run wait"),
+        }
+    }
+}
+
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         Self::Failed(error)

@@ -70,9 +70,11 @@ fn place(backend: &Backend, settings: &ModelSettings, environment: &Environment)
     let name = backend.name;
     let absent = |why: &str, way_in: String| Error::input(why).with_hint(way_in);
     match backend.kind {
-        Kind::Program(program) => (environment.find_program(name))
-            .map(|path| path.display().to_string())
-            .ok_or_else(|| absent("not on PATH", format!("npm install -g {}", program.manual().package))),
+        Kind::Program(program) => {
+            (environment.find_program(name)).map(|path| path.display().to_string()).ok_or_else(
+                || absent("not on PATH", format!("npm install -g {}", program.manual().package)),
+            )
+        }
         Kind::Api(provider) => match provider.access().key_variables {
             [] if settings.tiers.contains_key(name) => Ok(format!("[tiers.{name}]")),
             [] => Err(absent("no model is named", format!("pass --model {name}/MODEL"))),

@@ -58,7 +58,7 @@ impl Project {
             }
             false => None,
         };
-        let (settings, _) = super::review::settings(snapshot.as_ref(), chosen, defaults)?;
+        let (settings, _) = super::plan::settings(snapshot.as_ref(), chosen, defaults)?;
 
         let mut all = self.models(&settings)?;
         all.push(self.sandbox(&settings).await);
@@ -85,7 +85,9 @@ impl Project {
             match sighting.presence {
                 Presence::Ready(detail) => diagnosis.ok(detail),
                 Presence::Broken(error) => diagnosis.broken(&error),
-                Presence::Absent(why) => Diagnosis { health: Health::Absent, ..diagnosis.broken(&why) },
+                Presence::Absent(why) => {
+                    Diagnosis { health: Health::Absent, ..diagnosis.broken(&why) }
+                }
             }
         });
         Ok([chosen].into_iter().chain(others).collect())

@@ -2,9 +2,11 @@
 
 mod dismissals;
 mod doctor;
+mod history;
+mod plan;
 mod recheck;
 mod review;
-mod runs;
+mod run;
 mod upkeep;
 
 use std::path::{Path, PathBuf};
@@ -12,8 +14,8 @@ use std::sync::Arc;
 
 pub use dismissals::Dismissed;
 pub use doctor::{Area, Diagnosis, Health};
+pub use history::{RunState, RunSummary, Waiting};
 pub use review::Review;
-pub use runs::{RunState, RunSummary, Waiting};
 
 use crate::domain::digest;
 use crate::environment::Environment;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::Project;
 use crate::engine::{Halt, Observer};
 use crate::error::Result;
-use crate::journal::Journal;
 use crate::model::{Lineup, ModelSettings};
 use crate::proof::{Recheck, recheck};
 use crate::repo::{Snapshot, Target};
@@ -36,19 +35,9 @@ impl Project {
         let no_model = ModelSettings { model: Some("none".to_owned()), ..ModelSettings::default() };
         let lineup = Lineup::choose(&no_model, &self.folder, &self.environment)?;
         // The point is to see what happens now, so nothing is reused.
-        let journal = Arc::new(Journal::in_memory()?);
-        let scratch_run = journal.enter("recheck", &run, &(), true)?;
-        let engine = self.engine(
-            (scratch_run, journal),
-            snapshot,
-            lineup,
-            &chosen.over(plan.settings),
-            observer,
-        );
-        match recheck(&engine, &report.findings).await {
-            Ok(findings) => Ok(Recheck { run, head, findings }),
-            Err(Halt::Failed(error)) => Err(error),
-            Err(Halt::Waiting) => unreachable!("no model is asked"),
-        }
+        let engine =
+            self.scratch_engine(snapshot, lineup, &chosen.over(plan.settings), observer)?;
+        let findings = recheck(&engine, &report.findings).await.map_err(Halt::into_failure)?;
+        Ok(Recheck { run, head, findings })
     }
 }

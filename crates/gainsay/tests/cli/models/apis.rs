@@ -195,7 +195,9 @@ fn proxy_and_company_authority_work_with_verification_on() {
     let key = PrivateKeyDer::Pkcs8(certified.signing_key.serialize_der().into());
     #[expect(deprecated, reason = "it is the cryptography that the client has")]
     let ring = rustls::crypto::ring::default_provider();
-    let tls = ServerConfig::builder_with_provider(ring.into()).with_safe_default_protocol_versions().unwrap()
+    let tls = ServerConfig::builder_with_provider(ring.into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![certified.cert.der().clone()], key);
     let tls = Arc::new(tls.unwrap());

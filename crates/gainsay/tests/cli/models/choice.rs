@@ -101,7 +101,9 @@ fn repository_names_no_endpoint_or_price_and_undoes_no_flag_or_cap() {
         "base-url = '{}'\nmax-cost = 99\nroles.critic = 'host'\nprices.'anthropic/m' = {{ input = 0, output = 0 }}",
         theirs.url
     );
-    let mut world = script::world_with(|world| { world.write("gainsay.toml", settings); });
+    let mut world = script::world_with(|world| {
+        world.write("gainsay.toml", settings);
+    });
     world.set("ANTHROPIC_BASE_URL", &mine.url);
     let review = |world: &World| world.gainsay("review --format json --no-run --model anthropic/m");
     review(&world).refuses("unknown price");

@@ -50,7 +50,8 @@ impl Program {
     }
 
     fn review(self, world: &World, mock: &Mock, args: &str) -> Ran {
-        let review = format!("review --format json --no-run --timeout 240 {args} --model {}", self.name());
+        let review =
+            format!("review --format json --no-run --timeout 240 {args} --model {}", self.name());
         match self {
             Claude | Gemini => return world.gainsay(&format!("{review} --base-url {}", mock.url)),
             Codex => return world.gainsay(&format!("{review} --base-url {}/v1", mock.url)),
@@ -298,10 +299,14 @@ fn claude_keeps_the_login_of_the_users_own_settings_and_stops_at_the_cap() {
 fn codex_keeps_the_provider_of_the_users_own_settings() {
     let (mut world, mock) = (script::world(), script::plain_mock());
     let Some(()) = Codex.install(&mut world) else { return };
-    let provider = format!("name = 'Ours'\nbase_url = '{}/v1'\nenv_key = 'OPENAI_API_KEY'", mock.url);
+    let provider =
+        format!("name = 'Ours'\nbase_url = '{}/v1'\nenv_key = 'OPENAI_API_KEY'", mock.url);
     // Should the provider be lost, the request still goes to a mock.
     let vendor = script::plain_mock();
-    let settings = format!("openai_base_url = '{}/v1'\nmodel_provider = 'ours'\n[model_providers.ours]\n{provider}", vendor.url);
+    let settings = format!(
+        "openai_base_url = '{}/v1'\nmodel_provider = 'ours'\n[model_providers.ours]\n{provider}",
+        vendor.url
+    );
     world.write(world.outside("home/.codex/config.toml"), settings);
     world.gainsay("review --no-run --depth quick --model codex").exits(1);
     assert_eq!((mock.asked().len(), vendor.asked().len()), (1, 0));

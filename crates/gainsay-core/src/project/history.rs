@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Project;
-use super::review::Plan;
+use super::plan::Plan;
 use crate::domain::judge::judge;
 use crate::domain::report::Report;
 use crate::domain::text::decode;

@@ -1,0 +1,126 @@
+//! The life of a run, whatever its command: entered in the journal, carried out, and resumed.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::plan::{Job, Plan};
+use super::{Project, Review, RunState, Waiting};
+use crate::domain::digest;
+use crate::engine::{Engine, Event, Flow, Halt, Lab, Observer};
+use crate::error::Result;
+use crate::journal::{Journal, create_private_folder};
+use crate::model::{Lineup, Workspace};
+use crate::repo::Snapshot;
+use crate::settings::Settings;
+
+/// A plan with its commits open and its models chosen. Nothing has been asked or stored yet.
+pub(super) struct Run<'a> {
+    pub project: &'a Project,
+    pub plan: Plan,
+    pub snapshot: Arc<Snapshot>,
+    pub lineup: Lineup,
+    /// How far `--max-cost` falls short of a promise, if it does.
+    cap_caveat: Option<String>,
+}
+
+impl Project {
+    /// Continues a run, or the latest. Of `chosen`, only limits and the gate are taken.
+    pub async fn resume(
+        &self,
+        run: Option<&str>,
+        chosen: Settings,
+        observer: Observer,
+    ) -> Result<RunState> {
+        let (id, mut plan) = self.stored_plan(run)?;
+        plan.settings = chosen.only_limits().over(plan.settings);
+        let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
+        let run = Run::new(self, plan, snapshot)?;
+        self.journal.reenter(&id, &run.plan)?;
+        match run.plan.job {
+            Job::Review => Review::new(run)?.conduct(id, observer).await,
+        }
+    }
+
+    /// An engine for work that stores nothing and reuses nothing.
+    pub(super) fn scratch_engine(
+        &self,
+        snapshot: Arc<Snapshot>,
+        lineup: Lineup,
+        settings: &Settings,
+        observer: Observer,
+    ) -> Result<Engine> {
+        let journal = Arc::new(Journal::in_memory()?);
+        let id = journal.enter("scratch", "", &(), true)?;
+        Ok(self.engine(id, journal, snapshot, lineup, settings, observer))
+    }
+
+    fn engine(
+        &self,
+        id: String,
+        journal: Arc<Journal>,
+        snapshot: Arc<Snapshot>,
+        lineup: Lineup,
+        settings: &Settings,
+        observer: Observer,
+    ) -> Engine {
+        let workspace = Workspace::new(snapshot, self.folder_of(&id));
+        let lab =
+            Lab::new(settings.sandbox_options(), settings.test_time(), self.environment.clone());
+        Engine::new(id, journal, workspace, lineup, lab, &settings.limits(), observer)
+    }
+}
+
+impl<'a> Run<'a> {
+    pub fn new(project: &'a Project, mut plan: Plan, snapshot: Snapshot) -> Result<Self> {
+        let lineup = Lineup::choose(&plan.models, &plan.folder, &project.environment)?;
+        let cap_caveat = lineup.check_cap(plan.settings.max_cost)?;
+        plan.models = lineup.settled.clone();
+        Ok(Self { project, plan, snapshot: Arc::new(snapshot), lineup, cap_caveat })
+    }
+
+    /// The id of the latest run that asks the same questions or, if there is none, of a new one.
+    ///
+    /// `questions` is what determines them beside the trees and the models.
+    pub fn enter(&self, questions: &serde_json::Value, fresh: bool) -> Result<String> {
+        let Self { project, plan, lineup, .. } = self;
+        let (command, pinned) = (<&str>::from(&plan.job), &plan.pinned);
+        let identity = digest([
+            command,
+            &pinned.base_tree,
+            &pinned.head_tree,
+            &lineup.identity(),
+            &questions.to_string(),
+        ]);
+        let id = project.journal.enter(command, &identity, plan, fresh)?;
+        project.repository.keep(&id, &pinned.head)?;
+        project.prune(plan.settings.keep_runs)?;
+        Ok(id)
+    }
+
+    /// Takes a protocol as far as it goes, and stores its result.
+    pub async fn conduct<T: Serialize>(
+        self,
+        id: String,
+        observer: Observer,
+        protocol: impl AsyncFnOnce(&Engine) -> Flow<T>,
+    ) -> Result<Result<T, Waiting>> {
+        let Self { project, plan, snapshot, lineup, cap_caveat } = self;
+        observer(Event::Notice(format!("run {id}, {}", lineup.announcement())));
+        cap_caveat.into_iter().for_each(|caveat| observer(Event::Notice(caveat)));
+        create_private_folder(&project.work_folder)?;
+        let mut tenancy = project.occupy(&id, &observer).await?;
+
+        let journal = Arc::clone(&project.journal);
+        let engine =
+            project.engine(id.clone(), journal, snapshot, lineup, &plan.settings, observer);
+        let flow = protocol(&engine).await;
+        project.journal.set_pending(&id, &engine.pending())?;
+        tenancy.keeps_files = matches!(flow, Err(Halt::Waiting));
+        match flow {
+            Ok(result) => project.journal.store_report(&id, &result).map(|()| Ok(result)),
+            Err(Halt::Waiting) => Ok(Err(Waiting { run: id, requests: engine.pending() })),
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+}
