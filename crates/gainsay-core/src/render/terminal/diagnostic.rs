@@ -8,14 +8,14 @@ use itertools::Itertools;
 use crate::domain::change::Side;
 use crate::domain::citation::Place;
 use crate::domain::finding::{Excerpt, Finding};
-use crate::domain::proof::Proof;
+use crate::domain::proof::{Behaviour, Proof};
 use crate::domain::report::Report;
 use crate::domain::text::{clip, one_line, printable, squeeze};
 use crate::render::wording;
 
 /// The columns that the gutter takes.
 const GUTTER: usize = 9;
-const OUTPUT_LINES: usize = 6;
+const OUTPUT_LINES: usize = 3;
 
 /// `in_full` adds the reproduction's files, and all of its output.
 pub fn render(report: &Report, finding: &Finding, width: usize, in_full: bool) -> String {
@@ -107,12 +107,15 @@ fn runs(proof: &Proof, in_full: bool) -> Vec<String> {
         lines.push(format!("{name}: {result}"));
         let output = run.output.lines().filter(|line| !line.trim().is_empty()).collect_vec();
         // The line that names the failure matters more than a runner's closing words.
-        let failure = output
-            .iter()
-            .rposition(|line| !proof.expect.is_empty() && line.contains(&proof.expect));
-        let end = failure.map_or(output.len(), |at| (at + OUTPUT_LINES / 2).min(output.len()));
-        let shown =
-            if in_full { &output[..] } else { &output[end.saturating_sub(OUTPUT_LINES)..end] };
+        let failure = output.iter().rposition(|line| line.contains(&proof.expect));
+        let shown = match (run.behaviour, failure) {
+            _ if in_full => &output[..],
+            (Behaviour::FailsAsClaimed, Some(at)) => {
+                &output[at..output.len().min(at + OUTPUT_LINES)]
+            }
+            (Behaviour::Passes, _) => &output[output.len().saturating_sub(1)..],
+            _ => &output[output.len().saturating_sub(OUTPUT_LINES)..],
+        };
         let limit = if in_full { usize::MAX } else { 160 };
         lines.extend(shown.iter().map(|line| format!("  {}", clip(line, limit))));
     }
