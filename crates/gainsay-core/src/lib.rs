@@ -38,6 +38,7 @@ mod proof;
 mod render;
 mod repo;
 mod review;
+mod runner;
 mod sandbox;
 mod settings;
 

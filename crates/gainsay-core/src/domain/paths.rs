@@ -50,6 +50,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// The folder that holds a file, with its final slash. The root is empty.
+pub fn folder(path: &str) -> &str {
+    &path[..path.len() - file_name(path).len()]
+}
+
 pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
@@ -71,9 +76,14 @@ pub fn is_document(path: &str) -> bool {
     DOCUMENT.is_match(path)
 }
 
+/// Whether a file is a model for people to copy and fill in.
+pub fn is_template(path: &str) -> bool {
+    TEMPLATE.is_match(file_name(path))
+}
+
 /// Whether a file exists to hold secrets. Source code cannot hide behind such a name.
 pub fn is_credential_file(path: &str) -> bool {
-    CREDENTIALS.is_match(path) && !TEMPLATE.is_match(file_name(path)) && !is_source(path)
+    CREDENTIALS.is_match(path) && !is_template(path) && !is_source(path)
 }
 
 /// A path as git spells it, or nothing if it leaves the repository or enters `.git`.

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::paths;
+use super::text::pattern;
 
 pub const MASK: &str = "[masked]";
 
@@ -26,10 +27,6 @@ pub enum SecretKind {
     PrivateKey,
     /// It is assigned to a name such as `password`, or stands in an address. It may be harmless.
     Password,
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the patterns in this file are valid")
 }
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::Itertools;
+use regex::Regex;
 
 /// A run of lines, counted from 1, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,6 +99,19 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// The words of a text, with single spaces between them.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().join(" ")
+}
+
+/// Whether a word stands in a text, and not only as part of a longer one.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(in_word) && !text[at + word.len()..].starts_with(in_word)
+    })
+}
+
+/// A regular expression that is written in the source.
+pub fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the patterns in the source are valid")
 }
 
 /// The start of a text, with an ellipsis if it had more than `limit` bytes.

@@ -10,6 +10,7 @@ mod export;
 mod freeze;
 mod git;
 mod history;
+mod merges;
 mod patch;
 mod pin;
 mod sample;
@@ -18,6 +19,7 @@ pub mod syntax;
 
 pub use export::Copy;
 pub use git::Repository;
+pub use merges::MergedFile;
 pub use pin::{Pinned, Target};
 pub use sample::sample_repository;
 pub use snapshot::{Snapshot, Source};

@@ -1,10 +1,12 @@
 //! Definitions and their uses, by tree-sitter. A file in another language has neither.
 
 mod languages;
+mod mentions;
 
 use std::collections::HashSet;
 
 pub use languages::Language;
+pub use mentions::{Mention, Role, mentions};
 use tree_sitter::{Node, Tree};
 
 use crate::domain::text::{Span, Text};

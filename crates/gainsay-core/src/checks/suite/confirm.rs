@@ -1,0 +1,174 @@
+//! Runs a failure again on both sides, so that neither chance nor an old fault blocks a change.
+
+use super::{Run, Runs};
+use crate::domain::change::{Action, Side};
+use crate::domain::proof::{Conclusion, Proof, Reproduction};
+use crate::engine::Flow;
+use crate::runner::{Failure, Status, Suite, TestId};
+use crate::sandbox::Execution;
+
+const HEAD_RUNS: u32 = 3;
+const BASE_RUNS: u32 = 2;
+
+/// What a command prints in the end if it fails without a word that can be relied on.
+const FAILED: &str = "the test command failed";
+
+/// The part of a suite's output that is about one test is shown alone, past this size.
+const READABLE_BYTES: usize = 4000;
+
+/// What the base's run says of a test that fails on the head.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Before {
+    Passed,
+    /// It did not fail: it is new, was skipped, or passed without being named.
+    Absent,
+    Failed,
+    /// The run did not get that far.
+    Unknown,
+}
+
+pub struct Suspect<'a> {
+    pub runs: &'a Runs<'a>,
+    pub test: &'a TestId,
+    pub failure: &'a Failure,
+    pub before: Before,
+}
+
+pub enum Verdict {
+    New(Box<Confirmed>),
+    Old,
+    Flaky,
+    Unknown,
+}
+
+pub struct Confirmed {
+    pub reproduction: Reproduction,
+    pub proof: Proof,
+    pub is_in_new_test: bool,
+}
+
+/// What came of running one command several times on both sides.
+enum Trial {
+    /// The last run on each side.
+    FailsOnlyOnHead {
+        head: Box<Run>,
+        base: Box<Run>,
+    },
+    FailsOnBase,
+    FailsAtTimes,
+    /// It did not fail in the first run, or a run did not come to its end.
+    Inconclusive,
+}
+
+impl Before {
+    pub fn of(runs: &Runs, test: &TestId, failure: &Failure, head: &Run, base: &Run) -> Self {
+        let (results, is_command) = (&base.results, *test == TestId::COMMAND);
+        let has_stopped_running = results.ran > Some(0) && head.results.ran.unwrap_or(0) == 0;
+        let has_loaded = || results.passes().any(|other| other.group == test.group);
+        // A new file that needs what no file could load on the base, such as a build's output.
+        let fails_like_others = || {
+            let mut unloaded = results.failures().filter(|(other, _)| other.is_whole_group());
+            unloaded.any(|(_, other)| other.summary() == failure.summary())
+        };
+        match results.status(test) {
+            _ if base.is_green() => Self::Passed,
+            Some(Status::Passed) => Self::Passed,
+            Some(Status::Failed(_)) => Self::Failed,
+            Some(Status::Skipped) => Self::Absent,
+            None if test.is_whole_group() && has_stopped_running => Self::Absent,
+            None if is_command => Self::Unknown,
+            None if test.is_whole_group() && has_loaded() => Self::Passed,
+            None if test.is_whole_group() && fails_like_others() => Self::Failed,
+            None if results.covers(test) || is_added(runs, test) => Self::Absent,
+            None => Self::Unknown,
+        }
+    }
+}
+
+impl Suspect<'_> {
+    /// Tries the test alone, which is quick. If it acts otherwise there, the whole suite decides.
+    pub async fn confirm(&self, suite: &Suite) -> Flow<Verdict> {
+        if let Some(narrow) = suite.narrowed_to(self.failure) {
+            match self.try_with(&narrow).await? {
+                Trial::FailsOnlyOnHead { head, base }
+                    if self.before != Before::Unknown || base.is_green() =>
+                {
+                    return Ok(self.confirmed(&narrow, &head, &base));
+                }
+                Trial::FailsOnBase if self.before != Before::Passed => return Ok(Verdict::Old),
+                Trial::FailsAtTimes => return Ok(Verdict::Flaky),
+                _ => {}
+            }
+        }
+        if self.before == Before::Unknown {
+            return Ok(Verdict::Unknown);
+        }
+        Ok(match self.try_with(suite).await? {
+            Trial::FailsOnlyOnHead { head, base } => self.confirmed(suite, &head, &base),
+            Trial::FailsOnBase | Trial::FailsAtTimes | Trial::Inconclusive => Verdict::Flaky,
+        })
+    }
+
+    async fn try_with(&self, suite: &Suite) -> Flow<Trial> {
+        let fails = |run: &Run| !run.is_green() && run.results.failure(self.test).is_some();
+        let mut last = [None, None];
+        for repeat in 0..HEAD_RUNS {
+            match self.runs.run(Side::Head, suite, repeat).await? {
+                Ok(run) if fails(&run) => last[0] = Some(Box::new(run)),
+                Ok(_) if repeat > 0 => return Ok(Trial::FailsAtTimes),
+                _ => return Ok(Trial::Inconclusive),
+            }
+        }
+        for repeat in 0..BASE_RUNS {
+            match self.runs.run(Side::Base, suite, repeat).await? {
+                Ok(run) if fails(&run) => return Ok(Trial::FailsOnBase),
+                Ok(run) => last[1] = Some(Box::new(run)),
+                Err(_) => return Ok(Trial::Inconclusive),
+            }
+        }
+        let [Some(head), Some(base)] = last else { unreachable!("each side ran at least once") };
+        Ok(Trial::FailsOnlyOnHead { head, base })
+    }
+
+    fn confirmed(&self, suite: &Suite, head: &Run, base: &Run) -> Verdict {
+        let (mut head_shown, base_output) = (head.execution.clone(), &base.execution.output);
+        let tells_apart = |text: &&str| {
+            !text.is_empty() && head_shown.output.contains(text) && !base_output.contains(text)
+        };
+        let (command, expect) = match [self.failure.sign.trim(), self.failure.summary()]
+            .into_iter()
+            .find(tells_apart)
+        {
+            Some(expect) => (suite.command.clone(), expect),
+            None => (format!("({}\n) || {{ echo '{FAILED}'; exit 1; }}", suite.command), FAILED),
+        };
+        if expect == FAILED {
+            head_shown.output += FAILED;
+        } else if head_shown.output.len() > READABLE_BYTES && *self.test != TestId::COMMAND {
+            head_shown =
+                Execution { output: format!("{}\n{expect}", self.failure.text), ..head_shown };
+        }
+        let reproduction = Reproduction {
+            files: Vec::new(),
+            command,
+            expect: expect.to_owned(),
+            edits: Vec::new(),
+        };
+
+        let was_run = matches!(base.results.status(self.test), Some(Status::Passed));
+        let is_in_new_test = !was_run && is_added(self.runs, self.test);
+        let on_base = if is_in_new_test { "the change adds it" } else { "not on the base" };
+        let reason = format!("it fails in each of {HEAD_RUNS} runs on the head, and {on_base}");
+        let mut proof = self.runs.proof(&reproduction, &reason, &head_shown, &base.execution);
+        if is_in_new_test {
+            proof.conclusion = Conclusion::ProvenInNewCode;
+        }
+        Verdict::New(Box::new(Confirmed { reproduction, proof, is_in_new_test }))
+    }
+}
+
+fn is_added(runs: &Runs, test: &TestId) -> bool {
+    let file = runs.change.file(Side::Head, &test.group);
+    file.is_some_and(|file| file.action == Action::Added)
+        || runs.added_tests.iter().any(|added| added.is_of(test))
+}

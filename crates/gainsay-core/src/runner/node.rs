@@ -1,0 +1,148 @@
+//! Node's own runner. Into a pipe it prints TAP, or since Node 23 its `spec` format.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{Failure, Results, Status, TestId, headline, part, sections};
+use crate::domain::text::pattern;
+
+pub const COMMAND: &str = "node --test";
+
+static TOTALS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^[#ℹ] pass (\d+)\n[#ℹ] fail (\d+)\n[#ℹ] cancelled"));
+
+static TAP_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?mx) ^(?<indent>\ *) (?<word>\#\ Subtest:|ok|not\ ok) (\ \d+\ -)?
+          \ (?<name>.*?) (?<skip>\ \#\ (SKIP|TODO).*)?$",
+    )
+});
+
+static TAP_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?ms)^ +error: (?:\|-\n)?(.*?)\n +(?:code|name|stack): "));
+
+static SPEC_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^(?<indent> *)(?<word>[▶✔✖﹣⚠]) (?<name>.*?)( \([\d.]+ms\)(?<skip> # .*)?)?$")
+});
+
+static SPEC_REPORT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^test at (?<file>.+):\d+:\d+\n✖ (?<name>.*?)( \([\d.]+ms\))?$"));
+
+static LOCATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ +location: '(.+):\d+:\d+'"));
+
+pub fn read(output: &str, results: &mut Results) {
+    for totals in TOTALS.captures_iter(output) {
+        [1, 2].iter().for_each(|&group| results.count(totals[group].parse().unwrap_or(0)));
+    }
+    if output.contains("\n# Subtest: ") {
+        read_tap(output, results);
+    } else if output.contains("\nℹ tests ") {
+        read_spec(output, results);
+    }
+}
+
+/// The titles of the tests that a line stands within, each with its indentation.
+#[derive(Default)]
+pub struct Nesting<'a>(Vec<(usize, &'a str)>);
+
+impl<'a> Nesting<'a> {
+    /// Moves to a title, and returns its full name.
+    pub fn enter(&mut self, indent: &str, title: &'a str) -> String {
+        while self.0.pop_if(|(outer, _)| *outer >= indent.len()).is_some() {}
+        self.0.push((indent.len(), title));
+        self.0.iter().map(|(_, title)| title).join(" › ")
+    }
+}
+
+fn read_tap(output: &str, results: &mut Results) {
+    let mut nesting = Nesting::default();
+    // What a file prints as it fails to load comes before its name.
+    let (mut before, mut last) = ("", "");
+    for (line, body) in sections(output, &TAP_LINE) {
+        let name = nesting.enter(part(&line, "indent"), part(&line, "name")).replace("\\#", "#");
+        match part(&line, "word") {
+            "# Subtest:" => before = last,
+            _ if line.name("skip").is_some() => results.record(named(&name), Status::Skipped),
+            "ok" => results.record(named(&name), Status::Passed),
+            _ if body.contains("failureType: 'subtestsFailed'") => {}
+            _ => {
+                let report = body.split("  ...\n").next().unwrap_or_default();
+                let file = LOCATION.captures(report).map(|it| it[1].to_owned());
+                let error = TAP_ERROR.captures(report).map(|it| it[1].to_owned());
+                let error = error.unwrap_or_default();
+                let printed = before.lines().filter_map(|it| it.strip_prefix("# ")).join("\n");
+                fail(
+                    &name,
+                    file.as_deref(),
+                    error.trim().trim_matches('\''),
+                    report,
+                    &printed,
+                    results,
+                );
+            }
+        }
+        last = body;
+    }
+}
+
+fn read_spec(output: &str, results: &mut Results) {
+    let (listing, reports) = output.split_once("\n✖ failing tests:\n").unwrap_or((output, ""));
+    let mut by_title: HashMap<&str, VecDeque<_>> = HashMap::new();
+    for (heading, report) in sections(reports, &SPEC_REPORT) {
+        let text = (part(&heading, "file"), format!("{}{report}", &heading[0]), report);
+        by_title.entry(part(&heading, "name")).or_default().push_back(text);
+    }
+    let (mut nesting, mut before) =
+        (Nesting::default(), &listing[..listing.find('✖').unwrap_or(0)]);
+    for (line, body) in sections(listing, &SPEC_LINE) {
+        let title = part(&line, "name");
+        let name = nesting.enter(part(&line, "indent"), title);
+        match part(&line, "word") {
+            "▶" => {}
+            _ if line.name("skip").is_some() => results.record(named(&name), Status::Skipped),
+            "✔" => results.record(named(&name), Status::Passed),
+            // A test that fails only through those within it has no report.
+            _ => {
+                if let Some((file, text, report)) =
+                    by_title.get_mut(title).and_then(|it| it.pop_front())
+                {
+                    let error = report.split("    at ").next().unwrap_or_default();
+                    fail(&name, Some(file), error.trim(), &text, before, results);
+                }
+            }
+        }
+        before = body;
+    }
+}
+
+/// Node does not say which file a passing test is in, so its name is all that is compared.
+fn named(name: &str) -> TestId {
+    TestId::new("", name)
+}
+
+fn fail(
+    name: &str,
+    file: Option<&str>,
+    error: &str,
+    report: &str,
+    printed: &str,
+    results: &mut Results,
+) {
+    let is_whole_file = file.is_some_and(|file| name.ends_with(file));
+    let (test, message, text) = match is_whole_file {
+        true => (TestId::new(name, ""), headline(printed), format!("{printed}\n{report}")),
+        false => (named(name), error, report.to_owned()),
+    };
+    let mut failure = Failure {
+        message: message.to_owned(),
+        text: text.trim_matches('\n').to_owned(),
+        alone: file.map(|file| format!("{COMMAND} {}", shell_words::quote(file))),
+        ..Failure::default()
+    };
+    // The line that names the test holds its number or its time, so the error must serve.
+    failure.sign = failure.summary().to_owned();
+    results.record(test, Status::Failed(failure));
+}

@@ -1,0 +1,142 @@
+//! The samples are what each runner printed for a small project with every kind of result.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::*;
+use crate::domain::samples::seeded;
+
+const SAMPLES: [(&str, &str); 9] = [
+    ("pytest", include_str!("samples/pytest.txt")),
+    ("unittest", include_str!("samples/unittest.txt")),
+    ("cargo", include_str!("samples/cargo.txt")),
+    ("cargo-build", include_str!("samples/cargo-build.txt")),
+    ("go", include_str!("samples/go.txt")),
+    ("node-tap", include_str!("samples/node-tap.txt")),
+    ("node-spec", include_str!("samples/node-spec.txt")),
+    ("tape", include_str!("samples/tape.txt")),
+    ("jest", include_str!("samples/jest.txt")),
+];
+
+fn describe(results: &Results) -> String {
+    let passes = results.passes().map(|test| format!("passes: {test}"));
+    let failures = results.failures().map(|(test, failure)| {
+        let alone = failure.alone.as_deref().unwrap_or("none");
+        format!(
+            "fails: {test}\n  error: {}\n  sign: {}\n  alone: {alone}",
+            failure.summary(),
+            failure.sign
+        )
+    });
+    let totals = format!("ran: {:?}, stopped early: {}", results.ran, results.stopped_early);
+    [totals].into_iter().chain(passes).chain(failures).join("\n")
+}
+
+#[test]
+fn each_runner_is_read_test_by_test() {
+    let all = SAMPLES.iter().map(|(name, output)| format!("# {name}\n{}", describe(&read(output))));
+    insta::assert_snapshot!(all.format("\n\n").to_string());
+}
+
+#[test]
+fn sign_of_each_failure_is_in_the_output() {
+    for (name, output) in SAMPLES {
+        for (test, failure) in read(output).failures() {
+            assert!(!failure.sign.is_empty() && output.contains(&failure.sign), "{name}: {test}");
+        }
+    }
+}
+
+#[test]
+fn colours_line_ends_and_a_wrapper_change_nothing() {
+    for (name, output) in SAMPLES {
+        let lines = output.lines().map(|line| format!("\x1b[1;31m{line}\x1b[0m\r\n")).join("");
+        let wrapped = format!("> demo@1.0.0 test\n\n{lines}make: *** [Makefile:2: test] Error 1\n");
+        assert_eq!(describe(&read(&wrapped)), describe(&read(output)), "{name}");
+    }
+}
+
+#[test]
+fn output_of_an_unknown_program_has_no_results() {
+    let results = read("ok\nFAILED to open x.py - retrying\nERROR boom\n3 passed\n");
+    assert_eq!(describe(&results), "ran: None, stopped early: false");
+}
+
+#[test]
+fn lacking_surroundings_are_told_from_faults() {
+    let missing = |name: &str| Some(Obstacle::Missing(name.to_owned()));
+    for (message, obstacle) in [
+        ("ConnectionRefusedError: [Errno 111] Connection refused", Some(Obstacle::Service)),
+        ("dial tcp 127.0.0.1:5432: socket: operation not permitted", Some(Obstacle::Service)),
+        ("OSError: [Errno 30] Read-only file system: '/usr/x'", Some(Obstacle::Access)),
+        ("/usr/bin/python: No module named pytest", missing("pytest")),
+        ("sh: 1: jest: not found", missing("jest")),
+        ("Cannot find module '@a/b' from 'a.test.js'", missing("@a/b")),
+        ("Cannot find module './gone'", None),
+        ("KeyError: user: not found", None),
+        ("AssertionError: assert 'Connection refused' in ''", None),
+    ] {
+        assert_eq!(Obstacle::in_message(message), obstacle, "{message}");
+    }
+}
+
+fn detected(files: &[(&str, &str)]) -> String {
+    let paths = files.iter().map(|(path, _)| *path).collect_vec();
+    let read = |path: &str| Some(files.iter().find(|(name, _)| *name == path)?.1.to_owned());
+    detect(&paths, &read).into_iter().map(|suite| suite.command).join("; ")
+}
+
+#[test]
+fn python_runner_follows_the_settings_and_then_the_tests() {
+    let case = ("tests/test_a.py", "class A(unittest.TestCase):\n  def test_a(self): pass");
+    assert_eq!(detected(&[case]), "python -m unittest discover -v -s tests");
+    assert_eq!(detected(&[case, ("tests/__init__.py", "")]), "python -m unittest discover -v");
+    assert_eq!(detected(&[case, ("manage.py", "")]), "python manage.py test -v 2");
+    assert_eq!(detected(&[case, ("tox.ini", "[pytest]")]), "python -m pytest");
+    assert_eq!(detected(&[("test_a.py", "def test_a(): pass")]), "python -m pytest");
+    assert_eq!(detected(&[("pyproject.toml", "[tool.pytest]"), ("a.py", "")]), "");
+}
+
+#[test]
+fn npm_hooks_run_only_if_they_build() {
+    let npm = |scripts| detected(&[("package.json", &format!(r#"{{"scripts": {{{scripts}}}}}"#))]);
+    assert_eq!(npm(r#""test": "tape", "pretest": "eslint .""#), "npm test --ignore-scripts");
+    assert_eq!(
+        npm(r#""test": "tape", "pretest": "tsc""#),
+        "npm run pretest && npm test --ignore-scripts"
+    );
+    assert_eq!(npm(r#""test": "jest --ci""#), "npm test -- --verbose");
+    assert_eq!(npm(r#""test": "echo Error: no test specified && exit 1""#), "");
+}
+
+#[test]
+fn outermost_projects_are_found_and_make_comes_last() {
+    let make = ("Makefile", "check test: all\n");
+    let nested = ["a b/Cargo.toml", "a b/c/Cargo.toml", "examples/go.mod", "tests/x/go.mod"];
+    assert_eq!(
+        detected(&nested.map(|path| (path, ""))),
+        format!("cd './a b' && {}", cargo::COMMAND)
+    );
+    assert_eq!(detected(&[make, ("go.mod", "")]), "go test ./...");
+    assert_eq!(detected(&[make]), "make test");
+    assert_eq!(detected(&[("Makefile", "test := 1\n")]), "");
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn cut_or_spliced_output_never_panics_and_no_name_escapes_its_quotes(
+        (_, first) in select(&SAMPLES[..]),
+        (_, second) in select(&SAMPLES[..]),
+        (end, start) in (0..4000usize, 0..4000usize),
+    ) {
+        let (first, second) = (&first[..first.floor_char_boundary(end)], &second[second.floor_char_boundary(start)..]);
+        let results = read(&format!("{first}{second}").replace("bad", "é';$(x)"));
+        for alone in results.failures().filter_map(|(_, failure)| failure.alone.as_ref()) {
+            let words = shell_words::split(alone).unwrap();
+            prop_assert_eq!(&shell_words::join(words), alone);
+        }
+    }
+}
