@@ -136,10 +136,13 @@ fn fail(
         true => (TestId::new(name, ""), headline(printed), format!("{printed}\n{report}")),
         false => (named(name), error, report.to_owned()),
     };
+    let titles = test.name.split(" › ").filter(|title| !title.is_empty());
+    let only = titles.map(|title| format!("--test-name-pattern=^{}$", regex::escape(title)));
+    let alone = |file: &str| format!("{COMMAND} {}", shell_words::join(only.chain([file.into()])));
     let mut failure = Failure {
         message: message.to_owned(),
         text: text.trim_matches('\n').to_owned(),
-        alone: file.map(|file| format!("{COMMAND} {}", shell_words::quote(file))),
+        alone: file.map(alone),
         ..Failure::default()
     };
     // The line that names the test holds its number or its time, so the error must serve.

@@ -9,9 +9,10 @@ pub fn changed(base: &[(&str, &str)], head: &[(&str, &str)], message: &str) -> W
     let world = World::new();
     for (files, message) in [(base, "Start"), (head, message)] {
         for (path, content) in files {
-            match *content {
-                "" => drop(world.git(&format!("rm --quiet {path}"))),
-                content => drop(world.write(path, content)),
+            if content.is_empty() {
+                world.git(&format!("rm --quiet {path}"));
+            } else {
+                world.write(path, content);
             }
         }
         world.commit(message);
@@ -51,7 +52,8 @@ fn token(seed: &str) -> String {
 
 #[test]
 fn added_secrets_are_findings_and_appear_nowhere() {
-    let (code, test) = (format!("x = 1\nkey = '{}'\n", token("q7Zw")), format!("k = '{}'\n", token("r8Yv")));
+    let (code, test) =
+        (format!("x = 1\nkey = '{}'\n", token("q7Zw")), format!("k = '{}'\n", token("r8Yv")));
     let head = [
         ("a.py", &*code),
         ("tests/test_a.py", &test),
@@ -61,7 +63,12 @@ fn added_secrets_are_findings_and_appear_nowhere() {
     let ran = review(&changed(&[], &head, "Change"), "--no-run").exits(1);
     assert_eq!(
         raised(&ran),
-        ["P1 upheld .env:2", "P1 upheld a.py:2", "P2 upheld tests/test_a.py:1", "P2 unexamined b.py:1"]
+        [
+            "P1 upheld .env:2",
+            "P1 upheld a.py:2",
+            "P2 upheld tests/test_a.py:1",
+            "P2 unexamined b.py:1"
+        ]
     );
     for secret in ["q7Zw", "r8Yv", "horse", "tr0ub4dor3x"] {
         assert!(!ran.stdout.contains(secret) && !ran.stderr.contains(secret), "{secret}");
@@ -72,7 +79,8 @@ fn added_secrets_are_findings_and_appear_nowhere() {
 fn secret_that_only_moves_and_placeholders_are_no_findings() {
     let line = format!("key = '{}'\n", token("q7Zw"));
     let placeholders = format!("a = '{}'\nurl = 'postgres://app:password@db/x'\n", token("XXXX"));
-    let head = [("a.py", "x = 1\n"), ("b.py", &line), ("c.py", &placeholders), (".env.example", "KEY=\n")];
+    let head =
+        [("a.py", "x = 1\n"), ("b.py", &line), ("c.py", &placeholders), (".env.example", "KEY=\n")];
     assert_eq!(raised_by(&[("a.py", &format!("x = 1\n{line}"))], &head), [""; 0]);
 }
 
@@ -80,7 +88,12 @@ fn secret_that_only_moves_and_placeholders_are_no_findings() {
 fn conflict_markers_count_in_code_and_lock_files_but_not_in_examples() {
     let conflict = ["<<<<<<< HEAD", "a = 1", "=======", "a = 2", ">>>>>>> topic\n"].join("\r\n");
     let guide = format!("Heading\n=======\n```\n{conflict}```\n");
-    let head = [("a.py", &*conflict), ("uv.lock", &conflict), ("guide.md", &guide), ("tests/x.txt", &conflict)];
+    let head = [
+        ("a.py", &*conflict),
+        ("uv.lock", &conflict),
+        ("guide.md", &guide),
+        ("tests/x.txt", &conflict),
+    ];
     assert_eq!(raised_by(&[], &head), ["P1 upheld a.py:1", "P1 upheld uv.lock:1"]);
 }
 
@@ -91,7 +104,10 @@ fn lock_file_with_a_new_host_is_one_finding() {
     };
     let head = lock(&["mirror.example", "registry.npmjs.org", "other.example", "other.example"]);
     let base = lock(&["mirror.example"]);
-    assert_eq!(raised_by(&[("yarn.lock", &base)], &[("yarn.lock", &head)]), ["P2 upheld yarn.lock:6"]);
+    assert_eq!(
+        raised_by(&[("yarn.lock", &base)], &[("yarn.lock", &head)]),
+        ["P2 upheld yarn.lock:6"]
+    );
 }
 
 #[test]
@@ -105,13 +121,16 @@ fn remaining_uses_of_a_renamed_function_blame_the_removal() {
     let world = changed(&base, &[("shop/tax.py", "def percent():\n    return 1\n")], "Rename");
     let ran = review(&world, "--no-run").exits(3);
     assert_eq!(raised(&ran), ["P2 unexamined report.py:3"]);
-    assert!(text(&ran.finding()["detail"]).ends_with("report.py:3\n- shop/cart.py:1\n- shop/cart.py:3"));
+    assert!(
+        text(&ran.finding()["detail"]).ends_with("report.py:3\n- shop/cart.py:1\n- shop/cart.py:3")
+    );
     assert_eq!(ran.finding()["caused_by"]["quote"], "def rate():");
 }
 
 #[test]
 fn moved_definition_counts_only_where_the_old_place_is_named() {
-    let (function, user) = ("export function rate() {}\n", "import { rate } from './tax.js';\nrate();\n");
+    let (function, user) =
+        ("export function rate() {}\n", "import { rate } from './tax.js';\nrate();\n");
     let base = [("tax.js", &*format!("{function}export const a = 1;\n")), ("cart.js", user)];
     let moved = |left| raised_by(&base, &[("rates.js", function), ("tax.js", left)]);
     assert_eq!(moved("export const a = 1;\n"), ["P2 unexamined cart.js:1"]);
@@ -120,9 +139,15 @@ fn moved_definition_counts_only_where_the_old_place_is_named() {
 
 #[test]
 fn removed_method_and_go_function_are_followed() {
-    let class = |name| format!("class A:\n    def {name}(self): pass\n    def run(self): self.load()\n");
+    let class =
+        |name| format!("class A:\n    def {name}(self): pass\n    def run(self): self.load()\n");
     let (before, after) = (class("load"), class("fetch"));
-    let base = [("a.py", &*before), ("b.py", "json.load(f)\n"), ("p/a.go", "package p\nfunc Old() {}\n"), ("p/b.go", "package p\nvar x = Old\n")];
+    let base = [
+        ("a.py", &*before),
+        ("b.py", "json.load(f)\n"),
+        ("p/a.go", "package p\nfunc Old() {}\n"),
+        ("p/b.go", "package p\nvar x = Old\n"),
+    ];
     let head = [("a.py", &*after), ("p/a.go", "package p\nfunc New() {}\n")];
     assert_eq!(raised_by(&base, &head), ["P2 unexamined a.py:3", "P2 unexamined p/b.go:2"]);
 }
@@ -145,7 +170,10 @@ fn routes_variables_flags_and_jobs_are_followed_into_other_files() {
         ("CHANGELOG.md", "Added ORDER_URL and --order-limit\n"),
     ];
     let places = ["web.js:2", "compose.yml:2", "run.sh:1", "beat.py:1"];
-    assert_eq!(raised_by(&base, &[("app.py", &app("sale"))]), places.map(|it| format!("P2 unexamined {it}")));
+    assert_eq!(
+        raised_by(&base, &[("app.py", &app("sale"))]),
+        places.map(|it| format!("P2 unexamined {it}"))
+    );
 }
 
 #[test]

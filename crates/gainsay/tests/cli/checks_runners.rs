@@ -20,13 +20,19 @@ pub fn equip(world: &mut World) -> bool {
     world.set("PATH", env::join_paths([cargo, node].into_iter().chain(folders).flatten()).unwrap());
     world.set("VIRTUAL_ENV", tools.join("python"));
     world.write(".git/info/exclude", "node_modules\n");
-    std::os::unix::fs::symlink(tools.join("node/node_modules"), world.current.join("node_modules")).unwrap();
+    std::os::unix::fs::symlink(tools.join("node/node_modules"), world.current.join("node_modules"))
+        .unwrap();
     true
 }
 
 /// The test `double` passes on the base and `stale` does not. The change turns `* 2` into `* 3`.
 #[track_caller]
-fn only_the_new_failure_blocks(code: (&str, &str), others: &[(&str, &str)], args: &str, place: &str) {
+fn only_the_new_failure_blocks(
+    code: (&str, &str),
+    others: &[(&str, &str)],
+    args: &str,
+    place: &str,
+) {
     let broken = code.1.replace("* 2", "* 3");
     let mut world = changed(&[&[code], others].concat(), &[(code.0, &broken)], "Tidy");
     if !equip(&mut world) {
@@ -34,18 +40,18 @@ fn only_the_new_failure_blocks(code: (&str, &str), others: &[(&str, &str)], args
     }
     let ran = review(&world, args).exits(1);
     let findings = raised(&ran);
-    assert_eq!((findings.len(), &findings[0]), (2, &format!("P1 proven {place}")), "{}", ran.stdout);
+    assert_eq!(
+        (findings.len(), &findings[0]),
+        (2, &format!("P1 proven {place}")),
+        "{}",
+        ran.stdout
+    );
     assert!(findings[1].starts_with("P2 pre-existing"));
     assert!(text(&ran.finding()["title"]).to_lowercase().contains("double"));
     assert_eq!(ran.finding()["proof"]["head"]["behaviour"], "fails-as-claimed");
 
     world.gainsay("recheck").exits(1);
-    if ran.finding()["proof"]["base"]["behaviour"] == "passes" {
-        world.write(code.0, code.1).gainsay("recheck").exits(0);
-    } else {
-        // Node's runner is narrowed to a file, which the stale test shares.
-        assert!(text(&ran.finding()["proof"]["command"]).starts_with("node --test"));
-    }
+    world.write(code.0, code.1).gainsay("recheck").exits(0);
 }
 
 const PYTHON: (&str, &str) = ("calc.py", "def double(n):\n    return n * 2\n");
@@ -55,7 +61,12 @@ const JAVASCRIPT: (&str, &str) = ("calc.js", "exports.double = n => n * 2;\n");
 
 #[test]
 fn pytest_is_compared_test_by_test() {
-    only_the_new_failure_blocks(PYTHON, &[("tests/test_calc.py", PYTEST)], "", "tests/test_calc.py:6");
+    only_the_new_failure_blocks(
+        PYTHON,
+        &[("tests/test_calc.py", PYTEST)],
+        "",
+        "tests/test_calc.py:6",
+    );
 }
 
 #[test]
@@ -71,7 +82,12 @@ fn unittest_is_compared_test_by_test_even_when_it_names_no_passes() {
     let tests = "import unittest\nfrom calc import double\nclass T(unittest.TestCase):\n\
         \tdef test_stale(self): self.fail()\n\tdef test_double(self): self.assertEqual(double(2), 4)\n";
     for args in ["", "--test-command 'python -m unittest discover -s tests'"] {
-        only_the_new_failure_blocks(PYTHON, &[("tests/test_calc.py", tests)], args, "tests/test_calc.py:5");
+        only_the_new_failure_blocks(
+            PYTHON,
+            &[("tests/test_calc.py", tests)],
+            args,
+            "tests/test_calc.py:5",
+        );
     }
 }
 
@@ -81,7 +97,12 @@ const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = \"calc\"\nedition 
 fn cargo_is_compared_test_by_test() {
     let code = "pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn stale() { panic!() }\n";
     let tests = "#[test]\nfn doubles() {\n    assert_eq!(calc::double(2), 4);\n}\n";
-    only_the_new_failure_blocks(("src/lib.rs", code), &[CARGO, ("tests/it.rs", tests)], "", "tests/it.rs:2");
+    only_the_new_failure_blocks(
+        ("src/lib.rs", code),
+        &[CARGO, ("tests/it.rs", tests)],
+        "",
+        "tests/it.rs:2",
+    );
 }
 
 #[test]
@@ -102,7 +123,12 @@ fn node_is_compared_test_by_test_in_both_of_its_formats() {
         test('stale', () => assert.fail('old'));\n\
         test('double', () => assert.strictEqual(require('../calc').double(2), 4));\n";
     for args in ["", "--test-command 'node --test --test-reporter=spec'"] {
-        only_the_new_failure_blocks(JAVASCRIPT, &[("test/calc.test.js", tests)], args, "test/calc.test.js:3");
+        only_the_new_failure_blocks(
+            JAVASCRIPT,
+            &[("test/calc.test.js", tests)],
+            args,
+            "test/calc.test.js:3",
+        );
     }
 }
 
@@ -118,7 +144,11 @@ fn jest_is_compared_test_by_test_without_the_hooks_of_npm() {
 #[test]
 fn crate_that_no_longer_compiles_is_a_new_failure_though_the_suite_was_red() {
     let code = |name| format!("pub fn {name}() {{}}\n#[test]\nfn stale() {{ panic!() }}\n");
-    let base = [CARGO, ("src/lib.rs", &code("old")), ("tests/it.rs", "#[test]\nfn a() {\n    calc::old();\n}\n")];
+    let base = [
+        CARGO,
+        ("src/lib.rs", &code("old")),
+        ("tests/it.rs", "#[test]\nfn a() {\n    calc::old();\n}\n"),
+    ];
     let mut world = changed(&base, &[("src/lib.rs", &code("new"))], "Rename");
     if equip(&mut world) {
         assert_eq!(raised(&review(&world, "").exits(1)), ["P1 proven tests/it.rs:3"]);
@@ -127,9 +157,14 @@ fn crate_that_no_longer_compiles_is_a_new_failure_though_the_suite_was_red() {
 
 #[test]
 fn new_test_within_a_rust_file_is_tried_on_the_old_code() {
-    let code = |factor, test| format!("pub fn f(n: i32) -> i32 {{ n * {factor} }}\n\n#[cfg(test)]\nmod tests {{\n{test}}}\n");
+    let code = |factor, test| {
+        format!(
+            "pub fn f(n: i32) -> i32 {{ n * {factor} }}\n\n#[cfg(test)]\nmod tests {{\n{test}}}\n"
+        )
+    };
     let head = code(2, "    #[test]\n    fn zero() { assert_eq!(super::f(0), 0); }\n");
-    let mut world = changed(&[CARGO, ("src/lib.rs", &code(3, ""))], &[("src/lib.rs", &head)], "fix: double");
+    let mut world =
+        changed(&[CARGO, ("src/lib.rs", &code(3, ""))], &[("src/lib.rs", &head)], "fix: double");
     if equip(&mut world) {
         assert_eq!(raised(&review(&world, "")), ["P2 upheld src/lib.rs:6"]);
     }
@@ -138,6 +173,7 @@ fn new_test_within_a_rust_file_is_tried_on_the_old_code() {
 #[test]
 fn only_new_type_errors_count_wherever_the_old_ones_move() {
     let base = [
+        ("package.json", "{}"),
         ("mypy.ini", "[mypy]\n"),
         ("a.py", "old: int = ''\ndef f(n: int) -> None: ...\n"),
         ("b.py", "import a\na.f(1)\n"),

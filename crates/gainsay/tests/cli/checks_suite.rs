@@ -10,7 +10,12 @@ const HARMLESS: (&str, &str) = ("calc.py", "def double(n):\n    return n + n\n")
 const TESTS: &str = "from calc import double\n\ndef test_two():\n    assert double(2) == 4\n";
 const TEST_FILE: (&str, &str) = ("test_calc.py", TESTS);
 
-fn reviewed(base: &[(&str, &str)], head: &[(&str, &str)], message: &str, args: &str) -> Option<Ran> {
+fn reviewed(
+    base: &[(&str, &str)],
+    head: &[(&str, &str)],
+    message: &str,
+    args: &str,
+) -> Option<Ran> {
     let mut world = changed(base, head, message);
     equip(&mut world).then(|| review(&world, args))
 }
@@ -31,8 +36,11 @@ fn green_suite_passes_and_a_red_one_blocks_nothing_by_itself() {
 
 #[test]
 fn many_failures_make_few_findings_and_the_same_report_twice() {
-    let tests: String = (0..40).map(|n| format!("def test_{n}():\n    assert double({n} + 1) == {n} * 2 + 2\n")).collect();
-    let mut world = changed(&[CODE, ("test_calc.py", &format!("{TESTS}{tests}"))], &[BROKEN], "Tidy");
+    let tests: String = (0..40)
+        .map(|n| format!("def test_{n}():\n    assert double({n} + 1) == {n} * 2 + 2\n"))
+        .collect();
+    let mut world =
+        changed(&[CODE, ("test_calc.py", &format!("{TESTS}{tests}"))], &[BROKEN], "Tidy");
     if equip(&mut world) {
         let ran = review(&world, "").exits(1);
         assert_eq!(raised(&ran), ["P1 proven test_calc.py:5"]);
@@ -59,7 +67,9 @@ fn added_test_that_fails_blocks_unless_it_lacks_something() {
 fn suite_that_cannot_reach_its_database_names_the_flags_that_would_let_it() {
     let database = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = database.local_addr().unwrap().port();
-    let tests = format!("import socket\ndef test_query():\n    socket.create_connection(('127.0.0.1', {port}))\n");
+    let tests = format!(
+        "import socket\ndef test_query():\n    socket.create_connection(('127.0.0.1', {port}))\n"
+    );
     let mut world = changed(&[CODE, ("test_db.py", &tests)], &[HARMLESS], "Tidy");
     if equip(&mut world) {
         let ran = review(&world, "");
@@ -81,7 +91,9 @@ fn deleted_module_is_the_changes_fault_and_no_missing_dependency() {
 fn flaky_test_does_not_block() {
     let mut world = changed(&[CODE], &[], "Nothing");
     let once = world.outside("failed-once");
-    let tests = format!("import os\ndef test_once():\n    if not os.path.exists({once:?}):\n        open({once:?}, 'w')\n        assert 0\n");
+    let tests = format!(
+        "import os\ndef test_once():\n    if not os.path.exists({once:?}):\n        open({once:?}, 'w')\n        assert 0\n"
+    );
     world.write("test_once.py", tests).commit("Add a test");
     if equip(&mut world) {
         let ran = review(&world, "--sandbox none").exits(3);
@@ -102,7 +114,9 @@ fn failure_that_the_base_never_reached_is_not_called_new() {
 fn test_that_fails_only_after_another_is_confirmed_by_the_whole_suite() {
     let tests = "import calc\ndef test_a():\n    calc.double(1)\ndef test_b():\n    assert not hasattr(calc, 'last')\n";
     let leaky = ("calc.py", "def double(n):\n    global last\n    last = n\n");
-    let Some(ran) = reviewed(&[CODE, ("test_calc.py", tests)], &[leaky], "Tidy", "") else { return };
+    let Some(ran) = reviewed(&[CODE, ("test_calc.py", tests)], &[leaky], "Tidy", "") else {
+        return;
+    };
     assert_eq!(raised(&ran), ["P1 proven test_calc.py:4"]);
     assert_eq!(ran.finding()["proof"]["command"], "python -m pytest");
 }
@@ -137,7 +151,10 @@ fn suite_without_a_result_is_never_a_pass() {
 #[test]
 fn settings_of_the_base_choose_the_command_by_the_changed_paths() {
     let rules = "[[tests]]\npaths = ['*.py']\ncommand = 'true'\n[[tests]]\npaths = ['web']\ncommand = 'false'\n";
-    let ran = review(&changed(&[CODE, ("gainsay.toml", rules)], &[BROKEN, ("gainsay.toml", "")], "Tidy"), "");
+    let ran = review(
+        &changed(&[CODE, ("gainsay.toml", rules)], &[BROKEN, ("gainsay.toml", "")], "Tidy"),
+        "",
+    );
     assert_eq!(check(&ran, "tests"), "passed: the command passed");
     assert!(!ran.stdout.contains("\"command\": \"false\""));
 }

@@ -4,6 +4,9 @@
 
 mod agent;
 mod answers;
+mod checks;
+mod checks_runners;
+mod checks_suite;
 mod examination;
 mod files;
 mod host;

@@ -60,6 +60,10 @@ pub fn removed(snapshot: &Snapshot, change: &Change) -> Result<Vec<Removed>> {
             defined_in(&head, language).map(|it| it.name).filter(|_| !moved).collect();
         let gone = defined_in(&base, language)
             .filter(|it| !kept.contains(&it.name) && !it.name.starts_with("__"));
+        // The methods of a type that is gone add nothing to that.
+        let gone = gone.filter(|it| {
+            it.owner.as_ref().is_none_or(|it| !moved && has_word(head.text.as_str(), it))
+        });
         removed.extend(gone.unique_by(|it| it.name.clone()));
     }
     Ok(removed)

@@ -244,9 +244,9 @@ fn short_name(test: &TestId) -> &str {
     if test.is_whole_group() { &test.group } else { &test.name }
 }
 
-/// Whether two failures are cases of one test, or have one error but for its numbers.
+/// Whether two failures are cases of one test, or have errors in the same words.
 fn share_a_cause((test, failure): Failed, (other, other_failure): Failed) -> bool {
-    let words = |failure: &Failure| failure.summary().replace(|c: char| c.is_ascii_digit(), "");
+    let words = |failure: &Failure| failure.summary().replace(|c: char| !c.is_alphabetic(), "");
     (&test.group, test.function()) == (&other.group, other.function())
         || words(failure) == words(other_failure)
 }

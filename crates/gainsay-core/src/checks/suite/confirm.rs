@@ -130,31 +130,36 @@ impl Suspect<'_> {
         Ok(Trial::FailsOnlyOnHead { head, base })
     }
 
-    fn confirmed(&self, suite: &Suite, head: &Run, base: &Run) -> Verdict {
-        let (mut head_shown, base_output) = (head.execution.clone(), &base.execution.output);
-        let tells_apart = |text: &&str| {
-            !text.is_empty() && head_shown.output.contains(text) && !base_output.contains(text)
-        };
-        let (command, expect) = match [self.failure.sign.trim(), self.failure.summary()]
-            .into_iter()
-            .find(tells_apart)
-        {
-            Some(expect) => (suite.command.clone(), expect),
-            None => (format!("({}\n) || {{ echo '{FAILED}'; exit 1; }}", suite.command), FAILED),
-        };
-        if expect == FAILED {
-            head_shown.output += FAILED;
-        } else if head_shown.output.len() > READABLE_BYTES && *self.test != TestId::COMMAND {
-            head_shown =
-                Execution { output: format!("{}\n{expect}", self.failure.text), ..head_shown };
-        }
-        let reproduction = Reproduction {
-            files: Vec::new(),
-            command,
-            expect: expect.to_owned(),
-            edits: Vec::new(),
-        };
+    /// The command with the text that tells its failure, and the head's run as a reader should see it.
+    fn reproduction(&self, suite: &Suite, head: &Run, base: &Run) -> (Reproduction, Execution) {
+        let output = &head.execution.output;
+        // A narrowed run may print in another format. A whole command's text must have repeated.
+        let is_named = *self.test != TestId::COMMAND;
+        let failure = head.results.failure(self.test).filter(|_| is_named).unwrap_or(self.failure);
+        let signs = [failure.sign.trim(), failure.summary()].into_iter();
+        let mut signs = signs.filter(|sign| !sign.is_empty() && output.contains(sign));
+        let telling = signs.clone().find(|sign| !base.execution.output.contains(sign));
 
+        let (command, expect, output) = match telling.or(signs.next().filter(|_| !base.is_green()))
+        {
+            Some(sign) if is_named && output.len() > READABLE_BYTES => {
+                (suite.command.clone(), sign, format!("{sign}\n{}", failure.text))
+            }
+            Some(sign) => (suite.command.clone(), sign, output.clone()),
+            None => {
+                let command = shell_words::join(["sh", "-c", &suite.command]);
+                (format!("{command} || ! echo '{FAILED}'"), FAILED, format!("{output}{FAILED}"))
+            }
+        };
+        let (files, edits, expect) = (Vec::new(), Vec::new(), expect.to_owned());
+        (
+            Reproduction { files, command, expect, edits },
+            Execution { output, ..head.execution.clone() },
+        )
+    }
+
+    fn confirmed(&self, suite: &Suite, head: &Run, base: &Run) -> Verdict {
+        let (reproduction, head_shown) = self.reproduction(suite, head, base);
         let was_run = matches!(base.results.status(self.test), Some(Status::Passed));
         let is_in_new_test = !was_run && is_added(self.runs, self.test);
         let on_base = if is_in_new_test { "the change adds it" } else { "not on the base" };
