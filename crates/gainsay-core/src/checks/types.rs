@@ -2,7 +2,7 @@
 //!
 //! It runs wherever it is configured, so also where the build is set to ignore its errors.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -45,8 +45,10 @@ static UNINSTALLED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-static NAMES_ITS_FILES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^(files|packages|modules) *="));
+/// mypy's own section says what to check.
+static NAMES_ITS_FILES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^\[(tool\.)?mypy\].*(\n([^\[\n].*)?)*\n(files|packages|modules) *=")
+});
 
 static LINE_NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bline \d+"));
 
@@ -76,16 +78,13 @@ pub fn checkers(snapshot: &Snapshot, change: &Change) -> Result<Vec<Checker>> {
     };
     let changed =
         change.files.iter().filter_map(|it| Some((paths::folder(&it.path), is_python(&it.path)?)));
-    let (mut checkers, mut known) = (Vec::new(), HashMap::new());
-    for (folder, is_python) in changed.unique() {
+    let (mut checkers, mut seen) = (Vec::new(), HashSet::new());
+    for (folder, is_python) in changed {
         let outwards = folder.rmatch_indices('/').map(|(at, _)| &folder[..=at]).chain([""]);
-        for folder in outwards {
-            if !known.contains_key(&(folder, is_python)) {
-                let checker = Checker::in_folder(snapshot, folder, is_python)?;
-                known.insert((folder, is_python), checker.is_some());
-                checkers.extend(checker);
-            }
-            if known[&(folder, is_python)] {
+        // From a folder that was seen, the way outwards has been gone already.
+        for folder in outwards.take_while(|&folder| seen.insert((folder, is_python))) {
+            if let Some(checker) = Checker::in_folder(snapshot, folder, is_python)? {
+                checkers.push(checker);
                 break;
             }
         }
@@ -131,7 +130,7 @@ impl Checker {
         let result =
             |status, output| Checked::of("types", status, Some(&self.suite.command), output);
         let no_result = |why: String| Checked {
-            limitations: vec![format!("The type checker gave no result: {why}")],
+            limitations: vec![format!("the type checker gave no result: {why}")],
             ..result(CheckStatus::Skipped, why)
         };
         let head = match self.run(runs, Side::Head).await? {

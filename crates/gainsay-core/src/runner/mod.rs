@@ -21,7 +21,7 @@ use std::sync::LazyLock;
 pub use detect::detect;
 pub use obstacle::Obstacle;
 use regex::Regex;
-pub use results::{Failure, Results, Status, TestId, headline};
+pub use results::{Failure, Results, Status, TestId, headline, is_assertion};
 
 use crate::domain::text::pattern;
 

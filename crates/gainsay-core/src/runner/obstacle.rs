@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::is_assertion;
 use crate::domain::text::pattern;
 
 /// What a test needs and does not have.
@@ -18,10 +19,6 @@ pub enum Obstacle {
     /// A package that would have to be downloaded.
     Download,
 }
-
-/// A test that looks for the text of an error has that text in its failure.
-static ASSERTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\A\s*(assert|expect|failed: did not|regex pattern)"));
 
 static SERVICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -60,7 +57,8 @@ static DOWNLOAD: LazyLock<Regex> = LazyLock::new(|| {
 impl Obstacle {
     /// What an error says was lacking, if anything.
     pub fn in_message(message: &str) -> Option<Self> {
-        if ASSERTION.is_match(message) {
+        // A test that looks for the text of an error has that text in its failure.
+        if is_assertion(message) {
             None
         } else if DOWNLOAD.is_match(message) {
             Some(Self::Download)

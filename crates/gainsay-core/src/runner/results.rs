@@ -18,6 +18,9 @@ static ERROR_LINE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static ASSERTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\A\s*(assert|expect|should|failed: did not|regex pattern)"));
+
 /// What Make and npm add when the program that they started has failed.
 static WRAPPER_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(make(\[\d+\])?:|npm |> )"));
 
@@ -152,6 +155,11 @@ impl Failure {
     pub fn summary(&self) -> &str {
         self.message.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default()
     }
+}
+
+/// Whether an error says that a test got another value than it looked for.
+pub fn is_assertion(message: &str) -> bool {
+    ASSERTION.is_match(message)
 }
 
 /// The line of any program's output that best says why it failed.

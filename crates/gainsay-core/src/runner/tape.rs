@@ -42,7 +42,8 @@ fn failure(assertion: &str, report: &str) -> Failure {
     let lines = report.lines().map(str::trim);
     // The assertion's own line holds its number, which other edits move.
     let sign = lines.clone().find(|it| it.starts_with("Error: ")).unwrap_or("not ok");
-    let values = lines.filter(|it| it.starts_with("expected:") || it.starts_with("actual:"));
+    let values = lines.skip_while(|it| !it.starts_with("expected:"));
+    let values = values.take_while(|it| !it.starts_with("at:") && !it.starts_with("stack:"));
     Failure {
         message: [assertion].into_iter().chain(values).join("\n"),
         text: format!("not ok {assertion}{}", report.trim_end()),

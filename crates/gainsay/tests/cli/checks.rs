@@ -153,6 +153,15 @@ fn removed_method_and_go_function_are_followed() {
 }
 
 #[test]
+fn name_that_something_else_may_supply_is_no_finding() {
+    let user = ("b.py", "from a import old\nLayout.from_size(1)\n");
+    let base = [("a.py", "def old(): pass\nclass Layout:\n  def from_size(n): pass\n"), user];
+    let lookup = |name| format!("\ndef __getattr__(name):\n    return {{'{name}': 1}}[name]\n");
+    assert_eq!(raised_by(&base, &[("a.py", &lookup("old"))]), [""; 0]);
+    assert_eq!(raised_by(&base, &[("a.py", &lookup("other"))]), ["P2 unexamined b.py:1"]);
+}
+
+#[test]
 fn routes_variables_flags_and_jobs_are_followed_into_other_files() {
     let app = |name: &str| {
         format!(

@@ -174,7 +174,7 @@ fn new_test_within_a_rust_file_is_tried_on_the_old_code() {
 fn only_new_type_errors_count_wherever_the_old_ones_move() {
     let base = [
         ("package.json", "{}"),
-        ("mypy.ini", "[mypy]\n"),
+        ("setup.cfg", "[mypy]\n\n[options]\npackages = find:\n"),
         ("a.py", "old: int = ''\ndef f(n: int) -> None: ...\n"),
         ("b.py", "import a\na.f(1)\n"),
         ("web/tsconfig.json", r#"{"compilerOptions": {"types": [], "lib": ["es5"]}}"#),

@@ -82,6 +82,15 @@ fn suite_that_cannot_reach_its_database_names_the_flags_that_would_let_it() {
 }
 
 #[test]
+fn added_test_that_fails_for_the_same_lack_as_the_old_ones_does_not_block() {
+    let test = |name| format!("import os\ndef test_{name}():\n    os.environ['DATABASE_URL']\n");
+    let (base, head) = ([CODE, ("test_a.py", &test("a"))], [("test_b.py", &*test("b"))]);
+    let Some(ran) = reviewed(&base, &head, "Test more", "") else { return };
+    assert_eq!(raised(&ran), ["P2 pre-existing test_a.py:2"]);
+    assert!(check(&ran, "tests").starts_with("skipped") && says(&ran, "limitations", "--pass-env"));
+}
+
+#[test]
 fn deleted_module_is_the_changes_fault_and_no_missing_dependency() {
     let Some(ran) = reviewed(&[CODE, TEST_FILE], &[("calc.py", "")], "Tidy", "") else { return };
     assert_eq!(raised(&ran)[0], "P1 proven test_calc.py:1");

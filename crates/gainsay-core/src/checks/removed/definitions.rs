@@ -27,9 +27,7 @@ static INHERITS: LazyLock<Regex> =
 
 /// Code by which a module can offer names that it does not spell out as its own.
 static FORWARDS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?m)^from \S+ import \*|^export \* from|^pub use .*::\*|^def __getattr__|\.\.\.require\(",
-    )
+    pattern(r"(?m)^from \S+ import \*|^export \* from|^pub use .*::\*|\.\.\.require\(")
 });
 
 pub struct Removed {
@@ -128,7 +126,7 @@ pub fn leftovers(
     for it in removed {
         let Some(namings) = namings.get(&(it.language, &it.name)) else { continue };
         let origin = snapshot.source(Side::Head, &it.path)?;
-        if !origin.is_some_and(|origin| FORWARDS.is_match(origin.text.as_str())) {
+        if !origin.is_some_and(|origin| may_forward(origin.text.as_str(), &it.name)) {
             let noun = if it.owner.is_some() { "method" } else { "definition" };
             let removal = (it.path.clone(), it.line);
             leftovers.push(Leftover {
@@ -142,81 +140,88 @@ pub fn leftovers(
     Ok(leftovers)
 }
 
+/// Whether a module may still offer a name: with all of another's, or by looking it up as text.
+fn may_forward(module: &str, name: &str) -> bool {
+    FORWARDS.is_match(module) || module.contains("\ndef __getattr__") && has_word(module, name)
+}
+
 impl Removed {
     fn uses(&self, namings: &[Naming]) -> Vec<(String, u32)> {
-        let provides = |it: &Naming| it.has(|role| matches!(role, Role::Bound | Role::Imported(_)));
-        if namings.iter().any(|it| it.source.path == self.path && provides(it)) {
+        let rivals = namings.iter().filter(|it| it.binds()).map(|it| it.source.path.as_str());
+        let rivals = rivals.collect_vec();
+        let imports = |it: &Naming| it.has(|role| matches!(role, Role::Imported(_)));
+        let is_still_there = rivals.iter().any(|rival| self.shares_scope_with(rival))
+            || namings.iter().any(|it| it.source.path == self.path && imports(it));
+        if is_still_there || self.owner.is_some() && !rivals.is_empty() {
             return Vec::new();
         }
-        let binders = namings.iter().filter(|it| it.has(|role| *role == Role::Bound));
-        let rivals = binders.map(|it| it.source.path.as_str()).collect_vec();
+        let rival_modules = rivals.into_iter().map(module).collect();
         let uses = namings.iter().flat_map(|naming| {
-            let is_use = match &self.owner {
-                Some(owner) => self.method_test(owner, naming, &rivals),
-                None => self.global_test(naming, &rivals),
+            let lines = match &self.owner {
+                Some(owner) => self.uses_as_method(owner, naming),
+                None => self.uses_as_global(naming, &rival_modules),
             };
-            let uses = naming.mentions.iter().filter(move |mention| is_use(&mention.role));
-            uses.map(|mention| (naming.source.path.clone(), mention.line))
+            lines.into_iter().map(|line| (naming.source.path.clone(), line))
         });
         uses.collect()
     }
 
-    /// `rivals` are the files that bind the name on the head.
-    fn global_test<'a>(
-        &'a self,
-        naming: &'a Naming,
-        rivals: &'a [&str],
-    ) -> Box<dyn Fn(&Role) -> bool + 'a> {
-        let (path, origin) = (&naming.source.path, module(&self.path));
-        let package = paths::file_name(paths::folder(&self.path).trim_end_matches('/'));
-        let leads_here = move |text: &str| {
-            has_word(text, origin) && !rivals.iter().any(|rival| has_word(text, module(rival)))
+    /// In Go and Java, a folder is one scope.
+    fn shares_scope_with(&self, path: &str) -> bool {
+        match self.language {
+            "go" | "java" => paths::folder(path) == paths::folder(&self.path),
+            _ => path == self.path,
+        }
+    }
+
+    /// `rivals` are the modules that bind the name on the head.
+    fn uses_as_global(&self, naming: &Naming, rivals: &HashSet<&str>) -> Vec<u32> {
+        let (origin, package) = (module(&self.path), folder_name(&self.path));
+        let leads_here = |text: &str| {
+            let mut words = text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+            has_word(text, origin) && !words.any(|word| rivals.contains(word))
                 || rivals.is_empty() && !package.is_empty() && has_word(text, package)
         };
-        // In Go and Java, a folder is one scope.
-        let shares_scope = |other: &str| match self.language {
-            "go" | "java" => paths::folder(other) == paths::folder(&self.path),
-            _ => other == self.path,
-        };
-        let has_moved_within_scope = rivals.iter().any(|rival| shares_scope(rival));
-        let sees_it = shares_scope(path) && !has_moved_within_scope;
-        let imports_it =
-            naming.has(|role| matches!(role, Role::Imported(text) if leads_here(text)));
-        let is_shadowed = rivals.contains(&path.as_str());
-        Box::new(move |role| match role {
+        let imports_it = naming.has(|role| matches!(role, Role::Imported(it) if leads_here(it)));
+        let sees_it =
+            (imports_it || self.shares_scope_with(&naming.source.path)) && !naming.binds();
+        naming.lines(|role| match role {
             Role::Imported(statement) => leads_here(statement),
             Role::Member(owner) => {
                 let last = owner.rsplit(['.', ':']).next().unwrap_or(owner);
-                !has_moved_within_scope && (last == origin || last == package) && leads_here(last)
+                (last == origin || last == package) && leads_here(last)
             }
-            Role::Bare => (sees_it || imports_it) && !is_shadowed,
+            Role::Bare => sees_it,
             Role::Bound => false,
         })
     }
 
-    fn method_test<'a>(
-        &'a self,
-        owner: &'a str,
-        naming: &'a Naming,
-        rivals: &[&str],
-    ) -> Box<dyn Fn(&Role) -> bool + 'a> {
-        let is_origin = naming.source.path == self.path;
+    fn uses_as_method(&self, owner: &str, naming: &Naming) -> Vec<u32> {
         // The type of what stands before the dot is unknown, so the name itself must be telling.
         let is_telling =
             self.name.trim_start_matches('_').contains(|c: char| c == '_' || c.is_uppercase());
         let is_likely = is_telling
             && matches!(self.language, "python" | "javascript")
             && has_word(naming.source.text.as_str(), owner);
-        let is_gone = rivals.is_empty();
-        Box::new(move |role| match *role {
-            Role::Member("self" | "Self" | "this" | "cls") => is_gone && (is_origin || is_likely),
-            Role::Member(written) => is_gone && (written == owner || is_likely),
+        naming.lines(|role| match *role {
+            Role::Member("self" | "Self" | "this" | "cls") if naming.source.path == self.path => {
+                true
+            }
+            Role::Member(written) => written == owner || is_likely,
             _ => false,
         })
     }
 }
 
 impl Naming<'_> {
+    fn binds(&self) -> bool {
+        self.has(|role| *role == Role::Bound)
+    }
+
+    fn lines(&self, test: impl Fn(&Role) -> bool) -> Vec<u32> {
+        self.mentions.iter().filter(|it| test(&it.role)).map(|it| it.line).collect()
+    }
+
     fn has(&self, test: impl Fn(&Role) -> bool) -> bool {
         self.mentions.iter().any(|mention| test(&mention.role))
     }
@@ -225,6 +230,10 @@ impl Naming<'_> {
 /// The name by which other code imports a file.
 fn module(path: &str) -> &str {
     let stem = paths::file_name(path).split('.').next().unwrap_or_default();
-    let folder = paths::file_name(paths::folder(path).trim_end_matches('/'));
+    let folder = folder_name(path);
     if matches!(stem, "__init__" | "index" | "mod") && !folder.is_empty() { folder } else { stem }
+}
+
+fn folder_name(path: &str) -> &str {
+    paths::file_name(paths::folder(path).trim_end_matches('/'))
 }

@@ -50,7 +50,7 @@ pub fn check(snapshot: &Snapshot, change: &Change) -> Result<Checked> {
     if paths.len() > MAX_SEARCHED_FILES {
         let all = paths.len();
         let note = format!(
-            "Of {all} files that hold a removed name, {MAX_SEARCHED_FILES} were searched for its uses"
+            "of {all} files that hold a removed name, {MAX_SEARCHED_FILES} were searched for its uses"
         );
         checked.limitations.push(note);
     }

@@ -91,7 +91,9 @@ impl<'a> Sorted<'a> {
                 self.new.iter_mut().find(|(lead, ..)| share_a_cause(*lead, (test, failure)));
             match (before, alike) {
                 (Before::Failed, _) if *test != TestId::COMMAND => self.old.push((test, failure)),
-                (Before::Failed, _) => self.incomparable.push((test, failure)),
+                (Before::Failed | Before::FailedAlike, _) => {
+                    self.incomparable.push((test, failure))
+                }
                 (_, Some((.., others))) if is_sound => others.push(test),
                 _ if is_enough && is_sound => self.unconfirmed.push(test),
                 _ if is_enough => self.incomparable.push((test, failure)),
@@ -161,17 +163,18 @@ impl<'a> Sorted<'a> {
         });
         let mut shortfalls = hindered.take(MAX_CAUSES).collect_vec();
 
-        let nothing_ran = head.results.ran.unwrap_or(0) == 0 && self.new.is_empty();
-        let stuck = if self.incomparable.is_empty() && nothing_ran {
-            &self.old
-        } else {
-            &self.incomparable
-        };
-        if let Some((test, failure)) = stuck.first() {
-            let (tests, error) = (some(stuck.len(), test), clip(failure.summary(), SUMMARY_BYTES));
+        let none_passes = head.results.ran.unwrap_or(0) <= self.old.len()
+            && head.results.passes().next().is_none()
+            && self.new.is_empty()
+            && self.flaky.is_empty();
+        let stuck = self.incomparable.iter().chain(self.old.iter().filter(|_| none_passes));
+        if let Some((test, failure)) = stuck.clone().next() {
+            let (tests, error) =
+                (some(stuck.count(), test), clip(failure.summary(), SUMMARY_BYTES));
             let error = if error.is_empty() { String::new() } else { format!(" ({error})") };
             shortfalls.push(format!(
-                "cannot compare: {tests} fails{error}, and passes nowhere on the base"
+                "cannot compare: {tests} fails{error}, and is not seen to pass on the base; \
+                 `--setup-command`, `--pass-env` and `--allow-network` supply what a suite needs"
             ));
         }
         if self.new.is_empty() && !self.unconfirmed.is_empty() {

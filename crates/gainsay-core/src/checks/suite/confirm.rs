@@ -4,7 +4,7 @@ use super::{Run, Runs};
 use crate::domain::change::{Action, Side};
 use crate::domain::proof::{Conclusion, Proof, Reproduction};
 use crate::engine::Flow;
-use crate::runner::{Failure, Status, Suite, TestId};
+use crate::runner::{Failure, Status, Suite, TestId, is_assertion};
 use crate::sandbox::Execution;
 
 const HEAD_RUNS: u32 = 3;
@@ -23,6 +23,8 @@ pub enum Before {
     /// It did not fail: it is new, was skipped, or passed without being named.
     Absent,
     Failed,
+    /// It is new, and fails with the very error of others there, such as that of a missing setting.
+    FailedAlike,
     /// The run did not get that far.
     Unknown,
 }
@@ -65,10 +67,9 @@ impl Before {
         let (results, is_command) = (&base.results, *test == TestId::COMMAND);
         let has_stopped_running = results.ran > Some(0) && head.results.ran.unwrap_or(0) == 0;
         let has_loaded = || results.passes().any(|other| other.group == test.group);
-        // A new file that needs what no file could load on the base, such as a build's output.
         let fails_like_others = || {
-            let mut unloaded = results.failures().filter(|(other, _)| other.is_whole_group());
-            unloaded.any(|(_, other)| other.summary() == failure.summary())
+            !is_assertion(&failure.message)
+                && results.failures().any(|(_, other)| other.summary() == failure.summary())
         };
         match results.status(test) {
             _ if base.is_green() => Self::Passed,
@@ -78,7 +79,7 @@ impl Before {
             None if test.is_whole_group() && has_stopped_running => Self::Absent,
             None if is_command => Self::Unknown,
             None if test.is_whole_group() && has_loaded() => Self::Passed,
-            None if test.is_whole_group() && fails_like_others() => Self::Failed,
+            None if is_added(runs, test) && fails_like_others() => Self::FailedAlike,
             None if results.covers(test) || is_added(runs, test) => Self::Absent,
             None => Self::Unknown,
         }
@@ -91,7 +92,8 @@ impl Suspect<'_> {
         if let Some(narrow) = suite.narrowed_to(self.failure) {
             match self.try_with(&narrow).await? {
                 Trial::FailsOnlyOnHead { head, base }
-                    if self.before != Before::Unknown || base.is_green() =>
+                    if self.before != Before::Unknown
+                        || base.is_green() && base.results.ran > Some(0) =>
                 {
                     return Ok(self.confirmed(&narrow, &head, &base));
                 }

@@ -66,7 +66,11 @@ impl<'a> Runs<'a> {
         }
         let conditions = match engine.conditions().await? {
             Ok(conditions) => conditions,
-            Err(why) => return Ok(Err(not_run(settings, None, &why))),
+            Err(why) => {
+                let mut checked = Checked::of(NAME, CheckStatus::Skipped, None, why.clone());
+                checked.fall_short(settings, format!("no code was run: {why}"));
+                return Ok(Err(checked));
+            }
         };
         let added_tests = Declaration::added_by(snapshot, change)?;
         Ok(Ok(Self { snapshot, change, added_tests, engine, settings, suites, conditions }))
@@ -224,7 +228,7 @@ fn no_suite(settings: &CheckSettings) -> Checked {
 fn not_run(settings: &CheckSettings, suite: Option<&Suite>, why: &str) -> Checked {
     let command = suite.map(|suite| suite.command.as_str());
     let mut checked = Checked::of(NAME, CheckStatus::Skipped, command, why.to_owned());
-    checked.fall_short(settings, format!("The tests gave no result: {why}"));
+    checked.fall_short(settings, format!("the tests gave no result: {why}"));
     checked
 }
 
