@@ -9,7 +9,7 @@ use crate::domain::finding::{Kind, Severity, Standing};
 use crate::domain::report::CheckStatus::{self, Passed, Skipped};
 use crate::domain::text::count;
 use crate::engine::Flow;
-use crate::runner::Suite;
+use crate::runner::{Suite, TestId};
 
 /// `head` is the suite's run on the head.
 pub async fn check(runs: &Runs<'_>, suite: &Suite, head: &Run) -> Flow<Checked> {
@@ -46,7 +46,8 @@ pub async fn check(runs: &Runs<'_>, suite: &Suite, head: &Run) -> Flow<Checked> 
 
     let list =
         listing(broken.iter().map(|(test, failure)| format!("{test}: {}", failure.summary())));
-    let title = format!("The tests were changed to accept what fails `{test}`");
+    let name = if *test == TestId::COMMAND { &suite.command } else { test.short_name() };
+    let title = format!("`{name}` fails unless the tests are changed too");
     let detail = format!("As they are on the base, these pass there and fail on the head:{list}");
     let place = runs.place_of(Side::Base, &suite, test, failure)?;
     let mut finding = finding(&title, detail, Severity::P3, Kind::Regression, place);

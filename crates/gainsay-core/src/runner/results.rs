@@ -122,6 +122,10 @@ impl TestId {
         self.name.is_empty()
     }
 
+    pub fn short_name(&self) -> &str {
+        if self.is_whole_group() { &self.group } else { &self.name }
+    }
+
     /// Its name without its parameters or subtests.
     pub fn function(&self) -> &str {
         self.name.split(['[', '/']).next().unwrap_or_default()

@@ -191,7 +191,7 @@ impl<'a> Sorted<'a> {
     fn old_failures(&self, runs: &Runs, suite: &Suite) -> Result<Option<Finding>> {
         let Some(&(test, failure)) = self.old.first() else { return Ok(None) };
         let title = match self.old.len() {
-            1 => format!("`{}` fails with and without the change", short_name(test)),
+            1 => format!("`{}` fails with and without the change", test.short_name()),
             tests => format!("{tests} tests fail with and without the change"),
         };
         let list = listing(
@@ -213,7 +213,7 @@ fn new_failure(
     confirmed: &Confirmed,
     others: &[&TestId],
 ) -> Result<Finding> {
-    let name = short_name(test);
+    let name = test.short_name();
     let title = match (test.group.is_empty(), test.is_whole_group()) {
         (true, true) => format!("`{}` fails with the change", suite.command),
         (false, true) => format!("The tests cannot run: `{name}` does not compile, load or finish"),
@@ -241,10 +241,6 @@ fn new_failure(
     finding.reproduction = Some(confirmed.reproduction.clone());
     finding.proof = Some(confirmed.proof.clone());
     Ok(finding)
-}
-
-fn short_name(test: &TestId) -> &str {
-    if test.is_whole_group() { &test.group } else { &test.name }
 }
 
 /// Whether two failures are cases of one test, or have errors in the same words.
