@@ -1,7 +1,7 @@
 //! Runs a script on both sides, twice each, and keeps the differences that are not noise.
 
 use std::collections::HashSet;
-use std::fmt::{self, Write};
+use std::fmt;
 
 use super::RUN_TIME;
 use super::files::new_files;
@@ -56,7 +56,7 @@ fn difference(base_runs: &[String], head_runs: &[String]) -> String {
     let mut lines = String::new();
     for hunk in Hunk::between(base.as_str(), head.as_str()) {
         for (sign, side, text) in [('-', Side::Base, &base), ('+', Side::Head, &head)] {
-            hunk.on(side).for_each(|line| drop(writeln!(lines, "{sign} {}", text.line(line))));
+            lines.extend(hunk.on(side).map(|line| format!("{sign} {}\n", text.line(line))));
         }
     }
     lines

@@ -27,9 +27,10 @@ pub struct Snapshot {
     /// Absent if the trusted commit is the base.
     trusted: Option<Listing>,
     blobs: Mutex<Blobs>,
-    sources: Mutex<HashMap<(Side, String), Option<Arc<Source>>>>,
+    sources: Mutex<Sources>,
 }
 
+type Sources = HashMap<(Side, String), Option<Arc<Source>>>;
 type Listing = BTreeMap<String, Entry>;
 
 pub(super) struct Entry {

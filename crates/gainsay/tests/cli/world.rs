@@ -209,7 +209,8 @@ pub fn with(mut value: Value, fields: Value) -> Value {
 pub fn has(what: &str, present: bool) -> bool {
     if !present {
         assert!(env::var_os("GAINSAY_TEST_NO_SKIP").is_none(), "this test needs {what}");
-        writeln!(std::io::stderr(), "skipped: a test needs {what}").unwrap();
+        // The test runner would swallow `eprintln!`.
+let _ = writeln!(std::io::stderr(), "skipped: a test needs {what}");
     }
     present
 }
