@@ -67,6 +67,7 @@ fn secrets_on_base(snapshot: &Snapshot, change: &Change) -> Result<HashSet<Strin
 fn may_be_real(kind: SecretKind, value: &str, path: &str) -> bool {
     match kind {
         SecretKind::PrivateKey => value.len() >= KEY_LINE_BYTES,
+        SecretKind::Token if value.to_lowercase().contains("xxxxxx") => false,
         SecretKind::Token => !PLACEHOLDER.is_match(value) || !is_illustration(path),
         // Tests and documents are full of made-up passwords, and lock files of hashes.
         SecretKind::Password => {
@@ -113,16 +114,21 @@ fn added_secrets(
     found: &[Secret],
 ) -> Result<Option<Finding>> {
     let is_made_up = |secret: &Secret| {
-        secret.kind == SecretKind::Token && PLACEHOLDER.is_match(&text.as_str()[secret.bytes.clone()])
+        secret.kind == SecretKind::Token
+            && PLACEHOLDER.is_match(&text.as_str()[secret.bytes.clone()])
     };
-    let Some(surest) = found.iter().min_by_key(|it| (is_made_up(it), it.kind == SecretKind::Password)) else {
+    let Some(surest) =
+        found.iter().min_by_key(|it| (is_made_up(it), it.kind == SecretKind::Password))
+    else {
         return Ok(None);
     };
     let line = |secret: &Secret| text.line_at(secret.bytes.start);
     let starts = found.iter().dedup_by(|a, b| a.kind == b.kind && a.kind == SecretKind::PrivateKey);
     let lines = starts.map(line).dedup().take(MAX_LINES_NAMED).join(", ");
     let (title, severity) = match surest.kind {
-        _ if is_made_up(surest) => ("An access token, or a stand-in for one, is added", Severity::P3),
+        _ if is_made_up(surest) => {
+            ("An access token, or a stand-in for one, is added", Severity::P3)
+        }
         SecretKind::Token => ("An access token is added", severity_in(path)),
         SecretKind::PrivateKey => ("A private key is added", severity_in(path)),
         SecretKind::Password => ("What looks like a password is added", Severity::P2),

@@ -35,7 +35,9 @@ fn users_git_settings_change_nothing_and_start_no_program() {
 fn odd_names_are_reviewed_and_cited_as_they_are() {
     let world = World::new();
     let names = ["-dash.py", "a b/\"é\".py", "line\nbreak.py", "star*[1].py"];
-    for name in names { world.write(name, "x = 1\n"); }
+    for name in names {
+        world.write(name, "x = 1\n");
+    }
     world.script("review", shop::review(names.map(|name| cited(name, "x = 1"))));
     let ran = world.review("").exits(1);
     assert_eq!(ran.coverage(), names.map(|name| format!("{name}: read")));
@@ -189,7 +191,9 @@ fn every_line_of_twenty_thousand_reaches_a_reader_with_few_git_processes() {
         (0..count).map(move |line| format!("value_{file}_{line} = compute({line})\n"))
     };
     world.write("big.py", lines(0, 10_000).collect::<String>());
-    for file in 1..=200 { world.write(format!("f{file}.py"), lines(file, 50).collect::<String>()); }
+    for file in 1..=200 {
+        world.write(format!("f{file}.py"), lines(file, 50).collect::<String>());
+    }
     world.set("GIT_TRACE", world.outside("trace"));
 
     let ran = world.review("--depth quick").exits(0);

@@ -10,7 +10,9 @@ const USERS_FILE: &str = "home/.config/gainsay/gainsay.toml";
 /// A world whose base has these files, and whose change is the regression, uncommitted.
 fn with_base(files: &[(&str, &str)]) -> World {
     let world = World::new();
-    for (path, content) in files { world.write(path, content); }
+    for (path, content) in files {
+        world.write(path, content);
+    }
     world.write("shop.py", shop::BASE).commit("Start");
     world.write("shop.py", shop::head());
     world

@@ -210,7 +210,7 @@ pub fn has(what: &str, present: bool) -> bool {
     if !present {
         assert!(env::var_os("GAINSAY_TEST_NO_SKIP").is_none(), "this test needs {what}");
         // The test runner would swallow `eprintln!`.
-let _ = writeln!(std::io::stderr(), "skipped: a test needs {what}");
+        let _ = writeln!(std::io::stderr(), "skipped: a test needs {what}");
     }
     present
 }
