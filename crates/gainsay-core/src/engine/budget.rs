@@ -33,8 +33,11 @@ impl Budget {
     pub fn capped(&self, began: bool) -> String {
         self.calls.fetch_sub(u32::from(!began), Relaxed);
         let cap = self.limits.max_cost.unwrap_or_default();
+        let (_, is_whole) = self.meter.total();
+        let since = if is_whole { "" } else { ", since the cost of a call is unknown" };
         format!(
-            "going on could pass --max-cost {cap}; `gainsay resume --max-cost USD` goes on from here"
+            "going on could pass --max-cost {cap}{since}; \
+             `gainsay resume --max-cost USD` goes on from here"
         )
     }
 

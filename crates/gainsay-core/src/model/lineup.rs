@@ -156,8 +156,8 @@ impl Lineup {
         };
         let Some(usual) = &self.usual else { return "no model".to_owned() };
         let how = if self.was_detected { " (detected)" } else { "" };
-        let roles =
+        let mut roles =
             self.settled.roles.iter().map(|(role, name)| format!("; {role}: {}", describe(name)));
-        format!("model: {}{how}{}", describe(usual), { roles }.join(""))
+        format!("model: {}{how}{}", describe(usual), roles.join(""))
     }
 }

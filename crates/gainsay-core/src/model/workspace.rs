@@ -33,9 +33,7 @@ impl Workspace {
     pub async fn trees(&self) -> Result<&Trees> {
         let write = || async {
             let (base, head) = tokio::try_join!(self.tree(Side::Base), self.tree(Side::Head))?;
-            // Agents search with ripgrep, which skips what a `.gitignore` further up covers.
-            let overruling = self.folder.join(".ignore");
-            fs::write(&overruling, "!*\n").doing("write", &overruling)?;
+            self.fence()?;
             Ok(Trees { base, head })
         };
         self.trees.get_or_try_init(write).await
@@ -67,6 +65,16 @@ impl Workspace {
         let path = folder.join(format!("{}.json", request.id));
         fs::write(&path, format!("{file:#}\n")).doing("write", &path)?;
         Ok(path)
+    }
+
+    /// Keeps programs from taking the trees for a part of some repository around them.
+    ///
+    /// They would load its instruction files, and their searches would skip what it ignores.
+    fn fence(&self) -> Result<()> {
+        [(".git", ""), (".ignore", "!*\n")].into_iter().try_for_each(|(name, content)| {
+            let path = self.folder.join(name);
+            fs::write(&path, content).doing("write", &path)
+        })
     }
 
     async fn tree(&self, side: Side) -> Result<PathBuf> {

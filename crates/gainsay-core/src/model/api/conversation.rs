@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::cut::Sent;
-use super::dialect::{Reply, Stop, Tools, Turn};
+use super::dialect::{Lookup, Reply, Stop, Tools, Turn};
 use super::server::Setback;
 use super::{Abilities, Api, tools};
 use crate::domain::digest;
@@ -79,8 +79,9 @@ impl<'a> Conversation<'a> {
 
     pub async fn run(mut self) -> Result<Result<String, Refusal>, ModelError> {
         let dialect = self.abilities.route.dialect;
-        let mut turns = 0;
+        let mut turn = 0;
         loop {
+            turn += 1;
             let reply = match self.exchange().await? {
                 Ok(reply) => reply,
                 Err(refusal) => return Ok(Err(refusal)),
@@ -94,28 +95,30 @@ impl<'a> Conversation<'a> {
                 return Ok(Ok(reply.text));
             }
 
-            turns += 1;
-            let room = free_bytes(self.api.room, self.size());
-            let snapshot = &self.call.workspace.snapshot;
-            let mut results = tools::look_up(snapshot, &reply.lookups, room).await?;
-            let shown: usize = results.iter().map(String::len).sum();
-            if turns == MAX_LOOKUP_TURNS
-                || room < shown + SMALLEST_LOOKUP_BYTES
-                || results.is_empty()
-            {
-                self.tools = Tools::Withdrawn;
-            }
-            results.iter().for_each(|result| self.sent.add(result));
             self.messages.extend(reply.echo);
-            match results.last_mut() {
-                None => self.messages.push(dialect.user(ANSWER_NOW)),
-                Some(last) if self.tools == Tools::Withdrawn => *last += &format!("\n{ANSWER_NOW}"),
-                Some(_) => {}
-            }
-            if !results.is_empty() {
-                self.messages.extend(dialect.results(reply.lookups.iter().zip(results).collect()));
+            if reply.lookups.is_empty() {
+                self.tools = Tools::Withdrawn;
+                self.messages.push(dialect.user(ANSWER_NOW));
+            } else {
+                self.look_up(&reply.lookups, turn == MAX_LOOKUP_TURNS).await?;
             }
         }
+    }
+
+    /// Adds what the model asked for, and withdraws its tools when its turns or its room run out.
+    async fn look_up(&mut self, lookups: &[Lookup], is_last: bool) -> Result<(), ModelError> {
+        let room = free_bytes(self.api.room, self.size());
+        let mut results = tools::look_up(&self.call.workspace.snapshot, lookups, room).await?;
+        results.iter().for_each(|result| self.sent.add(result));
+        let shown: usize = results.iter().map(String::len).sum();
+        if is_last || room < shown + SMALLEST_LOOKUP_BYTES {
+            self.tools = Tools::Withdrawn;
+            // Some servers take no message from the user right after a tool's.
+            results.iter_mut().rev().take(1).for_each(|last| last.extend(["\n", ANSWER_NOW]));
+        }
+        let results = lookups.iter().zip(results).collect();
+        self.messages.extend(self.abilities.route.dialect.results(results));
+        Ok(())
     }
 
     /// Whether the next answer is held to the schema.
@@ -178,36 +181,31 @@ impl<'a> Conversation<'a> {
             })?;
             self.time_left = self.time_left.saturating_sub(started.elapsed());
 
-            let (mut refusal, asked) = match sent {
+            let (mut fault, cause, asked) = match sent {
                 Ok(body) => return self.accept(&body, hold, output_limit, request_bytes).map(Ok),
                 Err(Setback::Refused { fault, cause, wait }) => {
                     hold.release();
-                    ((fault, cause), wait)
+                    (fault, cause, wait)
                 }
                 Err(Setback::Unreachable(why)) => {
                     hold.release();
                     if attempt > 1 {
                         return Err(unreachable(&origin, &why));
                     }
-                    (
-                        (Fault::new(None, &format!("cannot reach {origin}: {why}")), Cause::Busy),
-                        None,
-                    )
+                    (Fault::new(None, &format!("cannot reach {origin}: {why}")), Cause::Busy, None)
                 }
                 Err(Setback::Broken(why)) => {
                     drop(hold);
-                    ((Fault::new(None, &format!("lost {origin}: {why}")), Cause::Busy), None)
+                    (Fault::new(None, &format!("lost {origin}: {why}")), Cause::Busy, None)
                 }
             };
             let wait = asked.unwrap_or(Duration::from_millis(500 << attempt));
-            if asked.is_some() && wait > MAX_WAIT.min(self.time_left) {
-                refusal.0.message += &format!(" It asks for a wait of {} s", wait.as_secs());
+            let is_too_long = wait > MAX_WAIT.min(self.time_left);
+            if is_too_long && asked.is_some() {
+                fault.message += &format!(" (it asks for a wait of {} s)", wait.as_secs());
             }
-            if refusal.1 != Cause::Busy
-                || attempt == MAX_ATTEMPTS
-                || wait > MAX_WAIT.min(self.time_left)
-            {
-                return Ok(Err(refusal));
+            if is_too_long || cause != Cause::Busy || attempt == MAX_ATTEMPTS {
+                return Ok(Err((fault, cause)));
             }
             self.time_left -= wait;
             sleep(wait).await;

@@ -1,22 +1,27 @@
 //! A real llama.cpp server. Its model is too small to review anything: this tests the wire.
 
 use std::fs::{self, File};
+use std::io::Write;
+use std::net::{TcpListener, TcpStream};
 use std::process::Child;
 
+use serde_json::json;
+
 use super::installed;
+use super::mock::{Mock, Request, Response};
 use crate::shop;
-use crate::world::{World, eventually};
+use crate::world::{World, eventually, with};
 
 struct Server {
     process: Child,
-    url: String,
+    address: String,
 }
 
 impl Server {
     fn start(world: &World) -> Option<Self> {
         let (program, model) =
             (installed("llama/bin/llama-server")?, installed("smol/model.gguf")?);
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let (log, mut command) = (world.outside("llama.log"), world.command(program.to_str()?));
         let args = format!(
             "--host 127.0.0.1 --port {port} --ctx-size 8192 --parallel 1 --threads 1 --temp 0"
@@ -24,7 +29,7 @@ impl Server {
         command.args(args.split(' ')).arg("--model").arg(model);
         let file = File::create(&log).unwrap();
         let process = command.stdout(file.try_clone().unwrap()).stderr(file).spawn().unwrap();
-        let server = Self { process, url: format!("http://127.0.0.1:{port}") };
+        let server = Self { process, address: format!("127.0.0.1:{port}") };
         eventually(|| fs::read_to_string(&log).is_ok_and(|log| log.contains("is listening")));
         Some(server)
     }
@@ -37,18 +42,37 @@ impl Drop for Server {
     }
 }
 
+/// Passes a request on with a bias for the tokens that end a text, a string, a list and an object.
+/// Left to itself, the model would ramble for minutes.
+fn hurried(address: &str, request: &Request) -> Response {
+    let bias = json!({"logit_bias": [[2, 100], [18, 90], [77, 50], [109, 50]]});
+    let body = request.body.is_object().then(|| with(request.body.clone(), bias).to_string());
+    let (Request { method, path, .. }, body) = (request, body.unwrap_or_default());
+    let mut stream = TcpStream::connect(address).unwrap();
+    let head =
+        format!("{method} {path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
+    stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
+    let answer = std::io::read_to_string(stream).unwrap();
+    let body = answer.split_once("\r\n\r\n").unwrap().1;
+    Response::json(answer.split(' ').nth(1).unwrap().parse().unwrap(), body.parse().unwrap())
+}
+
 #[test]
-fn real_server_tells_its_context_holds_the_answer_to_the_schema_and_refuses_a_long_prompt() {
+fn real_server_holds_the_answer_to_the_schema_and_its_limits_are_kept() {
     let world = shop::world();
     let Some(server) = Server::start(&world) else { return };
+    let address = server.address.clone();
+    let relay = Mock::new(move |request| hurried(&address, request));
+    let ran = world.review_at(&relay, "local/smol", "--depth quick").exits(0);
+    assert_eq!((ran.coverage(), &ran.usage()["calls"]), (vec!["shop.py: read".into()], &json!(1)));
+    assert!(ran.usage()["cached_tokens"].as_u64() > Some(1000), "{}", ran.usage());
+
     let review = format!(
         "review --format json --no-run --depth quick --model local/smol --base-url {}",
-        server.url
+        server.address
     );
-    world.own_settings("output-limit.'local/smol' = 400");
-    let ran = world.gainsay(&review);
-    println!("{}{}", ran.stdout, ran.stderr);
-    assert!(ran.usage()["input_tokens"].as_u64() > Some(1000));
+    world.own_settings("output-limit.'local/smol' = 3");
+    world.gainsay(&review).lacks(&["output limit of 3 tokens"]);
 
     world.write("long.txt", "some words in a line\n".repeat(2000)).commit("Add much");
     assert!(world.gainsay(&format!("{review} --dry-run")).json()["packets"].as_u64() > Some(10));

@@ -10,6 +10,7 @@ mod mock;
 mod programs;
 mod script;
 mod setbacks;
+mod stand_ins;
 mod vendors;
 
 use std::path::PathBuf;

@@ -1,12 +1,14 @@
 //! The APIs when something goes wrong.
 
+use std::net::{Shutdown, TcpStream};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use super::apis::MODELS;
-use super::mock::{Mock, Response};
+use super::mock::{Mock, Request, Response, Stream};
 use super::script;
 use super::vendors::{self, Say};
 
@@ -56,6 +58,22 @@ fn retries_are_bounded_and_those_that_cannot_help_are_not_made() {
         script::world().review_at(&mock, "openai/coder", "--depth deep").lacks(&words);
         assert_eq!(mock.asked().len(), requests, "{words:?}");
     }
+}
+
+#[test]
+fn request_whose_connection_is_lost_is_sent_again_and_its_cost_is_unknown() {
+    let is_first = AtomicBool::new(true);
+    let open = move |mut stream: TcpStream| -> Box<dyn Stream> {
+        if is_first.swap(false, Ordering::Relaxed) {
+            Request::read(&mut stream);
+            stream.shutdown(Shutdown::Both).unwrap();
+        }
+        Box::new(stream)
+    };
+    let (world, mock) = (script::world(), Mock::behind(open, script::plainly));
+    world.own_settings("prices.'anthropic/m' = { input = 1, output = 1 }");
+    let usage = world.review_at(&mock, "anthropic/m", "").exits(1).usage();
+    assert!(usage["cost_usd"].is_null() && usage["partial_cost_usd"].is_f64(), "{usage}");
 }
 
 #[test]

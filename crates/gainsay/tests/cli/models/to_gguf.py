@@ -1,6 +1,7 @@
 """Writes a SmolLM model as the one file that llama.cpp serves: `to_gguf.py MODEL OUTPUT`.
 
-llama.cpp's own converter is not in its conda package, and needs PyTorch.
+llama.cpp's own converter is not in its conda package, and needs PyTorch. The weights are
+written as float32, since that package is built without the instructions that make float16 fast.
 """
 
 import json
@@ -63,8 +64,7 @@ def main(model: str, output: str) -> None:
             # llama.cpp rotates neighbouring rows of a head, and these weights its two halves.
             halves = weights.reshape(count, 2, -1, weights.shape[1])
             weights = halves.swapaxes(1, 2).reshape(weights.shape)
-        stored = weights.astype(np.float16) if weights.ndim > 1 else weights
-        writer.add_tensor(f"{names.get_name(name.removesuffix('.weight'))}.weight", stored)
+        writer.add_tensor(f"{names.get_name(name.removesuffix('.weight'))}.weight", weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
