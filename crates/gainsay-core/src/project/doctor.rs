@@ -3,9 +3,11 @@
 use serde::Serialize;
 
 use super::Project;
+use crate::domain::change::Side;
 use crate::error::{Error, Result};
 use crate::model::{Lineup, Presence, survey};
 use crate::repo::{Snapshot, Target};
+use crate::runner;
 use crate::sandbox::Sandbox;
 use crate::settings::Settings;
 
@@ -15,6 +17,9 @@ const FORGES: [(&str, &[&str]); 3] = [
     ("GitLab", &["GITLAB_TOKEN"]),
     ("Gitea", &["GITEA_TOKEN"]),
 ];
+
+/// Programs that test commands start, and that no project brings along.
+const TOOLCHAINS: [&str; 5] = ["cargo", "go", "make", "node", "npm"];
 
 /// How things stand with one thing that gainsay can use.
 #[derive(Clone, Debug, Serialize)]
@@ -62,7 +67,7 @@ impl Project {
 
         let mut all = self.models(&settings)?;
         all.push(self.sandbox(&settings).await);
-        all.push(tests(&settings));
+        all.extend(self.tests(&settings, snapshot.as_ref()));
         all.extend(FORGES.map(|(forge, variables)| self.forge(forge, variables)));
         let secrets = self.environment.secrets();
         all.iter_mut().for_each(|it| it.detail = secrets.mask(&it.detail));
@@ -108,6 +113,27 @@ impl Project {
         }
     }
 
+    /// No command is run.
+    fn tests(&self, settings: &Settings, snapshot: Option<&Snapshot>) -> Vec<Diagnosis> {
+        let commands = test_commands(settings, snapshot);
+        if commands.is_empty() {
+            let none = Diagnosis::new(Area::Tests, "command");
+            return vec![none.absent("none was found in HEAD", "pass --test-command CMD")];
+        }
+        let is_missing = |name: &&str| {
+            TOOLCHAINS.contains(name) && self.environment.find_program(name).is_none()
+        };
+        let diagnose = |(source, command): (_, String)| {
+            let diagnosis = Diagnosis::new(Area::Tests, source);
+            let mut programs = command.split("&&").filter_map(|it| it.split_whitespace().next());
+            let Some(missing) = programs.find(is_missing) else { return diagnosis.ok(&command) };
+            let error = Error::input(format!("{command}: `{missing}` is not on PATH"));
+            diagnosis
+                .broken(&error.with_hint(format!("install {missing}, or pass --test-command CMD")))
+        };
+        commands.into_iter().map(diagnose).collect()
+    }
+
     fn forge(&self, forge: &str, variables: &[&str]) -> Diagnosis {
         let diagnosis = Diagnosis::new(Area::Forges, forge);
         let set = variables.iter().find_map(|name| Some((name, self.environment.get(name)?)));
@@ -123,12 +149,18 @@ impl Project {
     }
 }
 
-fn tests(settings: &Settings) -> Diagnosis {
-    let diagnosis = Diagnosis::new(Area::Tests, "command");
-    match settings.test_command.as_ref().or(settings.tests.first().map(|rule| &rule.command)) {
-        Some(command) => diagnosis.ok(command),
-        None => diagnosis.absent("none is set", "pass --test-command CMD"),
+/// The commands that a review would choose from, each with where it comes from.
+fn test_commands(settings: &Settings, snapshot: Option<&Snapshot>) -> Vec<(&'static str, String)> {
+    if let Some(command) = &settings.test_command {
+        return vec![("given", command.clone())];
     }
+    let ruled = settings.tests.iter().map(|rule| ("[[tests]]", rule.command.clone()));
+    let covers_all = settings.tests.iter().any(|rule| rule.paths.is_empty());
+    let detected = snapshot.filter(|_| !covers_all).into_iter().flat_map(|snapshot| {
+        let read = |path: &str| snapshot.unmasked(Side::Head, path).ok().flatten();
+        runner::detect(&Vec::from_iter(snapshot.paths(Side::Head)), &read)
+    });
+    ruled.chain(detected.map(|suite| ("detected", suite.command))).collect()
 }
 
 impl Diagnosis {

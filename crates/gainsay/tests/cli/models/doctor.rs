@@ -2,11 +2,16 @@
 
 use super::KEY;
 use crate::shop;
-use crate::world::World;
+use crate::world::{World, has_program, text};
 
 #[test]
 fn each_thing_is_listed_with_what_is_wrong_and_what_mends_it() {
-    let mut world = shop::world().detecting();
+    let world = shop::world();
+    world
+        .write("test_shop.py", "def test_it(): pass")
+        .write("tool/go.mod", "module tool")
+        .commit("Test");
+    let mut world = world.detecting();
     world.stand_in("claude", r#"echo '{"loggedIn": false}'"#);
     world.stand_in("opencode", "true");
     for (name, value) in [
@@ -18,6 +23,19 @@ fn each_thing_is_listed_with_what_is_wrong_and_what_mends_it() {
         world.set(name, value);
     }
     insta::assert_snapshot!(world.gainsay("doctor --sandbox none").exits(0).stdout);
+}
+
+#[test]
+fn sandbox_is_tried_out_and_a_repository_with_no_tests_is_told_so() {
+    if !has_program("bwrap") {
+        return;
+    }
+    let found = shop::world().detecting().gainsay("doctor --format json").exits(0).json();
+    let detail = |area| {
+        text(&found.as_array().unwrap().iter().find(|it| it["area"] == area).unwrap()["detail"])
+    };
+    assert!(detail("sandbox").ends_with("passed its self-test"), "{found}");
+    assert_eq!(detail("tests"), "none was found in HEAD");
 }
 
 #[test]
