@@ -8,7 +8,6 @@ use crate::error::Result;
 use crate::model::api::dialect::messages;
 use crate::model::fault::Fault;
 use crate::model::program::{self, Job, Manual, Outcome, Program, Setting, Trouble};
-use crate::model::strict::strict;
 use crate::model::{Metering, Spent};
 use crate::process::{Output, Process};
 
@@ -53,7 +52,8 @@ impl Program for Claude {
             .env("CLAUDE_CODE_MAX_RETRIES", "2")
             .args(["-p", "--output-format", "json", "--model", job.model])
             .args(ISOLATION.split(' '))
-            .args(["--json-schema", &strict(job.schema).to_string()])
+            // It sends back whatever does not fit, so optional fields have to stay optional.
+            .args(["--json-schema", &job.schema.to_string()])
             .args(job.allowance.map(|usd| format!("--max-budget-usd={usd}")))
             .arg("--settings")
             .arg(setting.write("settings.json", login.to_string())?)
