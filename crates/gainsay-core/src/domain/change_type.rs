@@ -23,16 +23,16 @@ pub fn classify<'a>(titles: impl IntoIterator<Item = &'a str>, change: &Change) 
 
 /// Whether over 70% of the changed lines define interfaces, which leaves under 30% for code.
 pub fn is_design_heavy(change: &Change) -> bool {
-    let defines_interface = |file: &&FileChange| {
-        INTERFACE_EXTENSIONS.contains(&paths::extension(&file.path))
-            || ["openapi.", "swagger."]
-                .iter()
-                .any(|it| paths::file_name(&file.path).starts_with(it))
-    };
+    let defines_interface = |file: &&FileChange| defines_interface(&file.path);
     let all: usize = change.files.iter().map(FileChange::changed_lines).sum();
     let design: usize =
         change.files.iter().filter(defines_interface).map(FileChange::changed_lines).sum();
     design * 10 > all * 7
+}
+
+pub fn defines_interface(path: &str) -> bool {
+    INTERFACE_EXTENSIONS.contains(&paths::extension(path))
+        || ["openapi.", "swagger."].iter().any(|it| paths::file_name(path).starts_with(it))
 }
 
 /// A Conventional Commits prefix, such as `fix(parser)!:`.

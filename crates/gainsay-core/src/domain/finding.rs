@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::citation::Place;
 use super::claim::{Ground, Reaction, Stance};
+use super::convergence::{Confidence, Consensus};
 use super::digest;
 use super::proof::{Conclusion, Proof, Reproduction};
 use super::text::squeeze;
@@ -34,6 +35,11 @@ pub struct Finding {
     pub reason: String,
     pub support: Support,
     pub disposition: Disposition,
+    /// How the readers came to it, where an arbiter hears their conflicts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub consensus: Option<Consensus>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<Confidence>,
     /// The roles that reported it, in the roster's order.
     pub reporters: Vec<String>,
     pub reproduction: Option<Reproduction>,
@@ -117,7 +123,9 @@ impl Standing {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+// Reports list the groups in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Support {
@@ -127,8 +135,20 @@ pub enum Support {
     Solo,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+impl Support {
+    pub(crate) fn of(challenged: bool, reporters: usize, validated: bool) -> Self {
+        match (challenged, reporters, validated) {
+            (true, ..) => Self::Disputed,
+            (_, 2.., _) => Self::CrossValidated,
+            (.., true) => Self::Consensus,
+            _ => Self::Solo,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Disposition {
     FixInPr,
     Followup,
@@ -154,11 +174,15 @@ pub struct Exchange {
 pub enum Turn {
     Examine { stance: Stance, ground: Ground },
     Reply { action: Reaction },
+    /// A reader's own report, where readers are in conflict.
+    Report,
+    /// A reader holds that the code is correct.
+    Clear,
 }
 
 impl Turn {
     pub(crate) fn is_objection(self) -> bool {
-        matches!(self, Self::Examine { stance, .. } if stance != Stance::Agree)
+        self == Self::Clear || matches!(self, Self::Examine { stance, .. } if stance != Stance::Agree)
     }
 
     /// What the speaker did, as in "the critic …".
@@ -172,6 +196,8 @@ impl Turn {
             Self::Reply { action: Reaction::Keep } => "keeps it",
             Self::Reply { action: Reaction::Correct } => "corrects it",
             Self::Reply { action: Reaction::Withdraw } => "withdraws it",
+            Self::Report => "reports it",
+            Self::Clear => "finds the code correct",
         }
     }
 }
@@ -196,6 +222,8 @@ impl Finding {
             reason: "no other role examined it".to_owned(),
             support: Support::Solo,
             disposition: Disposition::FixInPr,
+            consensus: None,
+            confidence: None,
             reporters: Vec::new(),
             reproduction: None,
             proof: None,
@@ -234,15 +262,9 @@ impl Finding {
 
     /// Sets the fields that follow from the others.
     pub(crate) fn sum_up(&mut self) {
-        self.support = if self.exchanges.iter().any(|exchange| exchange.turn.is_objection()) {
-            Support::Disputed
-        } else if self.reporters.len() > 1 {
-            Support::CrossValidated
-        } else if self.exchanges.iter().any(|it| matches!(it.turn, Turn::Examine { .. })) {
-            Support::Consensus
-        } else {
-            Support::Solo
-        };
+        let turns = || self.exchanges.iter().map(|exchange| exchange.turn);
+        let examined = turns().any(|turn| matches!(turn, Turn::Examine { .. }));
+        self.support = Support::of(turns().any(Turn::is_objection), self.reporters.len(), examined);
         self.disposition = match self.standing {
             standing if standing.is_open() && self.severity != Severity::P3 => Disposition::FixInPr,
             standing if standing.is_open() => Disposition::Followup,

@@ -36,6 +36,13 @@ pub struct Gate {
 #[serde(try_from = "String", into = "String")]
 pub struct FailOn(pub Option<Severity>);
 
+impl Outcome {
+    /// Such as `NOT READY`.
+    pub(crate) fn label(self) -> String {
+        self.to_string().replace('-', " ").to_uppercase()
+    }
+}
+
 impl Gate {
     pub fn blocks(self, finding: &Finding) -> bool {
         finding.standing.stands() && self.is_grave(finding)
@@ -75,9 +82,8 @@ pub fn judge(report: &mut Report, dismissals: &[Dismissal]) {
     report.findings.sort_by_key(|it| {
         (!gate.blocks(it), !gate.escalates(it), it.standing, it.severity, it.number())
     });
-    let whole = report.coverage.complete && report.gaps.is_empty();
-    report.outcome = gate.outcome(&report.findings, whole);
-    report.label = report.outcome.to_string().replace('-', " ").to_uppercase();
+    report.outcome = gate.outcome(&report.findings, report.is_whole());
+    report.label = report.outcome.label();
 }
 
 impl FromStr for FailOn {

@@ -1,17 +1,29 @@
 //! Joins reports of one defect.
 
+use itertools::Itertools;
+
+use super::citation::Place;
 use super::finding::{Finding, Standing};
+use super::triage::NEARBY_LINES;
 
 impl Finding {
     /// Whether two reports are plainly of one defect. Examiners mark the less plain cases.
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
-        let words = |title: &str| {
-            let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-            words.map(str::to_lowercase).collect::<Vec<_>>()
-        };
         self.place.overlaps(&other.place)
             && (words(&self.title) == words(&other.title)
                 || self.reproduction.is_some() && self.reproduction == other.reproduction)
+    }
+
+    /// Whether two readers' findings lie so close that someone should say if they are one.
+    pub(crate) fn may_repeat(&self, other: &Self) -> bool {
+        let places = |it: &Self| [Some(it.place.clone()), it.caused_by.clone()].into_iter().flatten();
+        let near = |(a, b): (Place, Place)| {
+            a.file == b.file && a.span().widened(NEARBY_LINES).overlaps(b.span())
+        };
+        let in_one_definition = self.definition.is_some()
+            && (&self.place.file, &self.definition) == (&other.place.file, &other.definition);
+        self.reporters != other.reporters
+            && (in_one_definition || places(self).cartesian_product(places(other)).any(near))
     }
 
     /// Takes in another report of the same defect.
@@ -31,9 +43,10 @@ impl Finding {
 /// Folds two findings that an examiner called the same into the better founded one.
 ///
 /// Both must still be open, and the worse severity is kept, so a mark cannot lift a block.
-pub fn fold_duplicate(duplicate: &mut Finding, original: &mut Finding) {
+/// Returns whether they were folded.
+pub fn fold_duplicate(duplicate: &mut Finding, original: &mut Finding) -> bool {
     if !duplicate.standing.is_open() || !original.standing.is_open() {
-        return;
+        return false;
     }
     let (kept, folded) = match duplicate.standing < original.standing {
         true => (duplicate, original),
@@ -41,6 +54,13 @@ pub fn fold_duplicate(duplicate: &mut Finding, original: &mut Finding) {
     };
     kept.absorb(folded);
     folded.rule(Standing::Discarded, format!("a duplicate of {}", kept.id));
+    true
+}
+
+/// The words of a title, without their case and punctuation.
+pub fn words(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]

@@ -4,6 +4,8 @@ pub mod change;
 pub mod change_type;
 pub mod citation;
 pub mod claim;
+pub mod component;
+pub mod convergence;
 pub mod dismissal;
 pub mod estimate;
 pub mod finding;
@@ -15,6 +17,8 @@ pub mod proof;
 pub mod report;
 pub mod secrets;
 pub mod standing;
+pub mod synthesis;
+pub mod tally;
 pub mod text;
 pub mod triage;
 

@@ -4,8 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claim::Vote;
+use super::convergence::{Confidence, Convergence};
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
+use super::tally::Tally;
 use crate::error::{Error, Result};
 
 /// The version of the JSON form. Fields may be added without raising it.
@@ -24,6 +26,17 @@ pub struct Report {
     pub target: Subject,
     pub coverage: Coverage,
     pub voices: Vec<Voice>,
+    /// The readers that failed to read some part of the change.
+    #[serde(default)]
+    pub degraded: Vec<String>,
+    /// The votes behind the label, where the readers vote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tally: Option<Tally>,
+    /// How the readers' conflicts went, where an arbiter hears them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub convergence: Option<Convergence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<Confidence>,
     /// Every finding, fallen ones too: those that block first.
     pub findings: Vec<Finding>,
     pub checks: Vec<Check>,
@@ -48,6 +61,15 @@ impl Report {
                 .with_hint(format!("`gainsay show {}` lists its findings", self.run))
         })
     }
+
+    /// Whether everything was read, and every voice that is needed was heard.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.coverage.complete && self.gaps.is_empty()
+    }
+
+    pub(crate) fn voters(&self) -> impl Iterator<Item = &Voice> {
+        self.voices.iter().filter(|voice| voice.has_read)
+    }
 }
 
 /// What was reviewed.
@@ -64,7 +86,9 @@ pub struct Subject {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum ChangeType {
     Feature,
     Bugfix,
@@ -113,6 +137,9 @@ pub enum Reading {
 pub struct Voice {
     pub role: String,
     pub model: String,
+    /// Whether it gave a review of its own, and so has a vote.
+    #[serde(default)]
+    pub has_read: bool,
     /// The role's own vote. The outcome follows the findings, not the votes.
     pub verdict: Option<Vote>,
     pub status: VoiceStatus,

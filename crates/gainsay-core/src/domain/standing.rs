@@ -22,7 +22,7 @@ pub enum Challenge {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sequel {
     Settled,
-    /// Both sides have cited code. It stays disputed unless there is another round.
+    /// Neither side has prevailed. It stays as it is, unless there is another round.
     Contested,
     /// The corrected finding has to be examined.
     Corrected,
@@ -149,6 +149,13 @@ pub fn reply(
             Sequel::Settled
         }
     }
+}
+
+/// Applies an answer to a concern that cites nothing, where it had to. It neither keeps nor drops.
+pub fn bare_reply(finding: &mut Finding, reply: Exchange) -> Sequel {
+    finding.reason = format!("neither the objection nor the {}'s answer cites code", reply.role);
+    finding.exchanges.push(reply);
+    Sequel::Contested
 }
 
 impl Finding {

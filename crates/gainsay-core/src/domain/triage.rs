@@ -1,16 +1,53 @@
 //! The scope rules: which findings are about this change at all.
 
+use serde::Serialize;
+
 use super::change::{Change, Hunk, Side};
+use super::change_type::{defines_interface, is_design_heavy};
+use super::component::Components;
 use super::finding::{Finding, Kind, Standing};
 use super::text::Span;
 
 /// How far from a changed line a finding outside any function still counts as part of the change.
-const NEARBY_LINES: u32 = 3;
+pub const NEARBY_LINES: u32 = 3;
+
+/// What readers may raise, where a protocol narrows that.
+#[derive(Debug, Serialize)]
+pub struct Remit {
+    pub layers: &'static [Layer],
+    design_heavy: bool,
+    #[serde(skip)]
+    components: Components,
+}
+
+/// The question that a finding answers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layer {
+    /// Is the change right?
+    Change,
+    /// What else does it affect?
+    Effects,
+    /// Is there a better way?
+    Alternatives,
+}
+
+impl Remit {
+    /// `tracked` is every path of the repository.
+    pub fn new<'a>(
+        layers: &'static [Layer],
+        change: &Change,
+        tracked: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let components = Components::new(tracked, change);
+        Self { layers, design_heavy: is_design_heavy(change), components }
+    }
+}
 
 /// Sets aside a finding that the change is not to blame for. A proven one passes every rule.
 ///
 /// `function` is the function around the finding's quote: a change anywhere in it can break that line.
-pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>) {
+pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>, remit: Option<&Remit>) {
     if finding.is_proven() || !finding.standing.stands() {
         return;
     }
@@ -21,9 +58,6 @@ pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>) {
         // A rename or a new mode has no lines to point at.
         file.is_some_and(|it| it.hunks.is_empty() || it.changes(cause.side, cause.span()))
     });
-    if blamed {
-        return;
-    }
 
     let reach = function.unwrap_or_else(|| place.span().widened(NEARBY_LINES));
     let in_change = file.is_some_and(|file| {
@@ -39,14 +73,41 @@ pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>) {
             file.hunks_changing(Side::Base, place.span()).any(|hunk| !hunk.added.is_empty())
         });
 
-    if replaced && !matches!(finding.kind, Kind::Regression | Kind::Security) {
-        finding.rule(
-            Standing::Discarded,
+    let unrelated = !in_change && !blamed;
+    let layer = match finding.kind {
+        Kind::Design => Layer::Alternatives,
+        _ if in_change => Layer::Change,
+        _ => Layer::Effects,
+    };
+
+    let rules = [
+        (
+            unrelated && remit.is_some_and(|it| !it.components.is_touched(&place.file)),
+            "component-out-of-scope: the change does not touch that component",
+        ),
+        (
+            unrelated && matches!(finding.kind, Kind::Design | Kind::Tests),
+            "scope-violation: an improvement outside the change",
+        ),
+        (
+            remit.is_some_and(|it| !it.layers.contains(&layer)),
+            match layer {
+                Layer::Alternatives => "layer-violation: this type of change is not asked for a better way",
+                _ => "layer-violation: this type of change is judged only by its own lines",
+            },
+        ),
+        (
+            replaced && !blamed && !matches!(finding.kind, Kind::Regression | Kind::Security),
             "already-fixed: the change replaced the code that it faults",
-        );
-    } else if !in_change && matches!(finding.kind, Kind::Design | Kind::Tests) {
-        finding.rule(Standing::Discarded, "scope-violation: an improvement outside the change");
-    } else if !in_change {
+        ),
+        (
+            remit.is_some_and(|it| it.design_heavy) && !in_change && !defines_interface(&place.file),
+            "implementation-speculation: the change is to a contract, and this is about other code",
+        ),
+    ];
+    if let Some((_, reason)) = rules.into_iter().find(|&(applies, _)| applies) {
+        finding.rule(Standing::Discarded, reason);
+    } else if unrelated {
         finding.rule(Standing::PreExisting, "it is outside the change, and blames no changed line");
     }
 }
@@ -64,7 +125,7 @@ mod tests {
             vec![Hunk { removed: 10..11, added: 10..11 }, Hunk { removed: 50..51, added: 50..50 }];
         let (action, treatment) = (Action::Modified, Treatment::Read);
         let file = FileChange { path: "a.py".into(), action, modes: None, treatment, hunks };
-        triage(&mut finding, &Change { files: vec![file] }, function);
+        triage(&mut finding, &Change { files: vec![file] }, function, None);
         (finding.standing, finding.reason)
     }
 

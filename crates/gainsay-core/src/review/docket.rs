@@ -1,9 +1,13 @@
 //! The findings of a review while it goes on, and the way in for a model's claims.
 
+use std::collections::BTreeMap;
+
 use super::Proceeding;
 use crate::domain::citation::{Citation, Place};
 use crate::domain::claim::Claim;
+use crate::domain::convergence::Positions;
 use crate::domain::finding::{Finding, Standing};
+use crate::domain::merge::fold_duplicate;
 use crate::domain::proof::Reproduction;
 use crate::domain::text::clip;
 use crate::domain::triage::triage;
@@ -19,12 +23,21 @@ pub struct Entry {
     pub packet: usize,
     /// The number of a finding that an examiner called the same.
     pub duplicate_of: Option<u32>,
+    /// What each reader said of it, which merging would lose.
+    pub positions: Positions,
 }
 
 /// A finding as one role reported it, before it has an id.
 pub struct Submission {
     pub finding: Finding,
     pub packet: usize,
+}
+
+impl Entry {
+    fn absorb(&mut self, twin: &Finding) {
+        self.finding.absorb(twin);
+        self.positions.join(&Positions::of(twin));
+    }
 }
 
 impl Proceeding<'_> {
@@ -85,12 +98,13 @@ impl Proceeding<'_> {
                 cited(&entry.finding) == cited(&finding) && entry.finding.is_twin_of(&finding)
             };
             if let Some(twin) = known.iter_mut().find(|entry| is_twin(entry)) {
-                twin.finding.absorb(&finding);
+                twin.absorb(&finding);
             } else if let Some((twin, keys)) = new.iter_mut().find(|(entry, _)| is_twin(entry)) {
-                twin.finding.absorb(&finding);
+                twin.absorb(&finding);
                 keys.push(key);
             } else {
-                new.push((Entry { finding, packet, duplicate_of: None }, vec![key]));
+                let positions = Positions::of(&finding);
+                new.push((Entry { finding, packet, duplicate_of: None, positions }, vec![key]));
             }
         }
         for (entry, keys) in &mut new {
@@ -101,8 +115,29 @@ impl Proceeding<'_> {
 
     pub(super) fn triage(&self, finding: &mut Finding) -> Result<()> {
         let function = self.engine.snapshot.function_around(&finding.place)?;
-        triage(finding, self.change, function);
+        triage(finding, self.change, function, self.roster.remit.as_ref());
         Ok(())
+    }
+}
+
+/// Joins the findings that examiners called the same. A mark may point at one that is folded too.
+pub fn fold_duplicates(docket: &mut [Entry]) {
+    let marks: Vec<_> =
+        docket.iter().filter_map(|it| Some([it.finding.number(), it.duplicate_of?])).collect();
+    let mut homes: BTreeMap<_, _> =
+        docket.iter().enumerate().map(|(at, it)| (it.finding.number(), at)).collect();
+    for mark in marks {
+        if let [Some(a), Some(b)] = mark.map(|number| homes.get(&number).copied())
+            && let Ok([duplicate, original]) = docket.get_disjoint_mut([a, b])
+            && fold_duplicate(&mut duplicate.finding, &mut original.finding)
+        {
+            let ((kept, home), (folded, left)) = match original.finding.standing.is_open() {
+                true => ((original, b), (duplicate, a)),
+                false => ((duplicate, a), (original, b)),
+            };
+            kept.positions.join(&folded.positions);
+            homes.values_mut().filter(|at| **at == left).for_each(|at| *at = home);
+        }
     }
 }
 

@@ -1,9 +1,7 @@
 //! What a review would ask, and what that would cost, without asking anything.
 
-use serde_json::json;
-
 use super::answers::{Examination, Probes, Review};
-use super::roster::PROBER;
+use super::roles::PROBER;
 use super::{Proceeding, Task};
 use crate::domain::change::Change;
 use crate::domain::estimate::{Estimate, PlannedCalls};
@@ -22,17 +20,16 @@ pub async fn estimate(engine: &Engine, change: &Change, settings: &Settings) -> 
     let roster = &proceeding.roster;
     let mut calls = Vec::new();
     for (number, packet) in proceeding.packets.iter().enumerate() {
-        for role in roster.readers_of(packet) {
-            calls.extend(proceeding.plan::<Review>(Task::new(role, number, "")));
+        let readers = roster.readers_of(packet);
+        for role in &readers {
+            calls.extend(proceeding.plan::<Review>(proceeding.reading(role, number, "")));
         }
         if runs_code && roster.probe_rounds > 0 {
             let task = Task { template: "probe", ..Task::new(PROBER, number, "") };
             calls.extend(proceeding.plan::<Probes>(task));
         }
-        if let Some(role) = roster.examiner {
-            let context =
-                json!({"findings": [], "messages": proceeding.messages, "seeks_misses": true});
-            let task = Task { template: "examine", context, ..Task::new(role, number, "") };
+        for role in roster.seekers(&readers) {
+            let task = proceeding.examination(role, number, &[], 1);
             calls.extend(proceeding.plan::<Examination>(task));
         }
     }

@@ -5,27 +5,33 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::answers::Review;
 use super::docket::prose;
 use crate::domain::claim::Vote;
+use crate::domain::convergence::Convergence;
 use crate::engine::Silence;
 
 /// Lanes write here in any order. Everything is kept sorted, so the report does not show which.
 #[derive(Default)]
 pub struct Minutes {
     pub voices: BTreeMap<String, Part>,
-    /// The packets that a reader answered for.
-    pub read: BTreeSet<usize>,
+    /// The readers who answered for a packet, if any did, in the roster's order.
+    pub read: BTreeMap<usize, Vec<String>>,
     /// Why the others were not read.
     pub unread: BTreeMap<usize, String>,
     pub questions: Vec<String>,
-    pub verified_correct: Vec<String>,
+    /// Each with the role that says so.
+    pub verified_correct: Vec<(String, String)>,
     pub limitations: BTreeSet<String>,
     pub gaps: BTreeSet<String>,
     /// For how many findings the prover has been asked.
     pub prover_turns: usize,
+    /// The readers that failed to read some packet.
+    pub degraded: BTreeSet<String>,
+    pub convergence: Option<Convergence>,
 }
 
 #[derive(Default)]
 pub struct Part {
     pub failed: bool,
+    pub has_read: bool,
     pub vote: Option<Vote>,
     pub summary: String,
 }
@@ -56,11 +62,29 @@ impl Minutes {
     }
 
     /// Over several packets, a role's vote is its harshest.
-    pub fn note_review(&mut self, role: &str, review: &Review) {
+    pub fn note_review(&mut self, role: &str, packet: usize, review: &Review) {
+        self.read.entry(packet).or_default().push(role.to_owned());
         let part = self.voices.entry(role.to_owned()).or_default();
+        part.has_read = true;
         part.vote = part.vote.max(review.verdict);
         part.summary = format!("{} {}", part.summary, prose(&review.summary)).trim().to_owned();
         self.questions.extend(review.questions.iter().map(|question| prose(question)));
-        self.verified_correct.extend(review.verified_correct.iter().map(|text| prose(text)));
+        let verified = review.verified_correct.iter().map(|text| (role.to_owned(), prose(text)));
+        self.verified_correct.extend(verified);
+    }
+
+    pub fn note_unread(&mut self, role: &str, packet: usize, silence: &Silence) {
+        self.unread.insert(packet, silence.to_string());
+        if matches!(silence, Silence::Failed(_)) {
+            self.degraded.insert(role.to_owned());
+        }
+    }
+
+    /// Once all have read: a review goes on without some readers, but not without its quorum.
+    pub fn note_attendance(&mut self, quorum: usize) {
+        let attendance = |packet| self.read.get(packet).map_or(0, Vec::len);
+        if !self.degraded.is_empty() && self.unread.keys().any(|it| attendance(it) < quorum) {
+            self.gaps.insert(format!("fewer than {quorum} readers answered"));
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! order in which answers arrived.
 
 pub mod answers;
+mod arbitrate;
 mod docket;
 mod estimate;
 mod examine;
@@ -11,8 +12,10 @@ mod minutes;
 mod pack;
 mod probe;
 pub mod prompts;
+mod protocols;
 mod prove;
 mod read;
+pub mod roles;
 mod roster;
 mod rules;
 mod summary;
@@ -24,25 +27,29 @@ use std::sync::{Mutex, MutexGuard};
 use itertools::Itertools;
 
 pub use self::estimate::estimate;
+pub use self::protocols::Protocol;
 
 use self::docket::{Entry, Submission};
 use self::minutes::Minutes;
 use self::pack::Packet;
-use self::roster::Roster;
+use self::roster::{Case, Examiners, Roster};
 use self::task::Task;
 use crate::checks::{self, Checked};
 use crate::domain::change::{Change, Treatment};
 use crate::domain::finding::{Finding, Standing};
 use crate::domain::report::Report;
-use crate::domain::{change_type, secrets};
+use crate::domain::secrets;
 use crate::engine::{Conditions, Engine, Flow, both};
+use crate::error::Error;
 use crate::model::Profile;
+use crate::repo::Snapshot;
 use crate::settings::Settings;
 
 /// What every step of one review works with.
 struct Proceeding<'a> {
     engine: &'a Engine,
     change: &'a Change,
+    case: Case<'a>,
     roster: Roster,
     packets: Vec<Packet>,
     rules: Vec<rules::Rule>,
@@ -56,9 +63,7 @@ struct Proceeding<'a> {
 /// Reviews a change. The report is not judged yet.
 pub async fn review(engine: &Engine, change: &Change, settings: &Settings) -> Flow<Report> {
     let proceeding = Proceeding::open(engine, change, settings).await?;
-    let titles =
-        engine.snapshot.pinned.messages.iter().filter_map(|message| message.lines().next());
-    let change_type = change_type::classify(titles, change);
+    let change_type = proceeding.case.change_type;
 
     let by_models = async {
         let (read, probed) = both(proceeding.read(), proceeding.probe()).await?;
@@ -82,15 +87,28 @@ pub async fn review(engine: &Engine, change: &Change, settings: &Settings) -> Fl
     let (suspected, established): (Vec<_>, Vec<_>) =
         entries.into_iter().partition(|entry| entry.finding.standing == Standing::Unexamined);
     docket.extend(suspected);
-    proceeding.examine(&mut docket).await?;
+    match proceeding.roster.examiners {
+        Examiners::Nobody => {}
+        Examiners::Critic { .. } | Examiners::Peers => proceeding.examine(&mut docket).await?,
+        Examiners::Arbiter => proceeding.arbitrate(&mut docket).await?,
+    }
 
     let findings = docket.into_iter().chain(established).map(|entry| entry.finding).collect();
-    Ok(proceeding.report(settings, change_type, findings, checked))
+    Ok(proceeding.report(findings, checked))
+}
+
+/// What the settings make of who is asked and how, as part of a run's identity.
+///
+/// It fails if they name a role that cannot be had.
+pub fn terms(snapshot: &Snapshot, change: &Change, settings: &Settings) -> Result<String, Error> {
+    let roster = Case::new(snapshot, change, settings).roster()?;
+    Ok(serde_json::json!([roster, settings.pr_type, settings.language]).to_string())
 }
 
 impl<'a> Proceeding<'a> {
-    async fn open(engine: &'a Engine, change: &'a Change, settings: &Settings) -> Flow<Self> {
-        let roster = Roster::standard(settings.depth.unwrap_or_default());
+    async fn open(engine: &'a Engine, change: &'a Change, settings: &'a Settings) -> Flow<Self> {
+        let case = Case::new(&engine.snapshot, change, settings);
+        let roster = case.roster()?;
         let models = roster.roles().filter_map(|role| engine.lineup.model_for(role));
         let room =
             models.map(|model| model.profile().packet_bytes).min().unwrap_or(Profile::FULL_PACKET);
@@ -124,6 +142,7 @@ impl<'a> Proceeding<'a> {
         Ok(Self {
             engine,
             change,
+            case,
             roster,
             packets,
             rules,

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::answers::{Probe, Probes, Review};
 use super::docket::Submission;
 use super::minutes::Need;
-use super::roster::PROBER;
+use super::roles::PROBER;
 use super::{Proceeding, Task};
 use crate::engine::{Flow, together};
 use crate::proof::{self, Comparison};
@@ -51,9 +51,10 @@ impl Proceeding<'_> {
             if !differences.is_empty() {
                 let role = self.roster.first_reader();
                 let known = found.iter().map(|submission| &submission.finding.title).collect_vec();
-                let context = json!({"differences": differences, "known": known});
-                let task = Task::new(role, packet, "reads what the probes show");
-                let task = Task { template: role, context, round: round + 1, ..task };
+                let mut task = self.reading(role, packet, "reads what the probes show");
+                task.round = round + 1;
+                task.context["differences"] = json!(differences);
+                task.context["known"] = json!(known);
                 let Ok(review) = self.ask::<Review>(task, Need::Required).await? else { break };
                 found.extend(self.submit(review.findings, role, packet)?);
             }

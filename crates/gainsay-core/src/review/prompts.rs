@@ -1,4 +1,4 @@
-//! The prompts, which are templates beside this file. A reader's has its role's name.
+//! The prompts, which are templates beside this file.
 
 use std::sync::LazyLock;
 
@@ -17,12 +17,15 @@ macro_rules! templates {
 const TEMPLATES: &[(&str, &str)] = &templates![
     "shared",
     "review",
-    "reader",
-    "auditor",
-    "adversary",
+    "purpose",
+    "checklist",
+    "remit",
     "finding",
     "examine",
     "reply",
+    "duplicates",
+    "arbitrate",
+    "reconsider",
     "recite",
     "prove",
     "probe",
@@ -47,7 +50,7 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
 });
 
 pub fn render(name: &str, context: serde_json::Value) -> String {
-    let template = ENVIRONMENT.get_template(name).expect("every role and step has a template");
+    let template = ENVIRONMENT.get_template(name).expect("every step has a template");
     template.render(Serde(context)).expect("the templates fit their contexts")
 }
 

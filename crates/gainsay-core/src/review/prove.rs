@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::answers::Attempt;
 use super::docket::{Entry, prose};
 use super::minutes::Need;
-use super::roster::PROVER;
+use super::roles::PROVER;
 use super::{Proceeding, Task};
 use crate::domain::finding::Severity;
 use crate::domain::proof::{Conclusion, Proof};

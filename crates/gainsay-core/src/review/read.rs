@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::answers::{Replies, Review};
+use super::answers::Replies;
 use super::docket::{Entry, Submission};
 use super::minutes::Need;
 use super::{Proceeding, Task};
@@ -17,20 +17,23 @@ impl Proceeding<'_> {
             self.roster.readers_of(packet).into_iter().map(move |role| (number, role))
         });
         let seats = seats.collect_vec();
-        let answers = together(seats.iter().map(|&(packet, role)| {
-            self.ask::<Review>(Task::new(role, packet, "reads"), Need::Required)
-        }));
+        let need = if self.roster.quorum.is_some() { Need::Optional } else { Need::Required };
+        let answers = together(
+            seats.iter().map(|&(packet, role)| self.ask(self.reading(role, packet, "reads"), need)),
+        );
 
         let mut submissions = Vec::new();
         for (&(packet, role), answer) in seats.iter().zip(answers.await?) {
             match answer {
                 Ok(review) => {
-                    self.minutes().read.insert(packet);
-                    self.minutes().note_review(role, &review);
+                    self.minutes().note_review(role, packet, &review);
                     submissions.extend(self.submit(review.findings, role, packet)?);
                 }
-                Err(silence) => drop(self.minutes().unread.insert(packet, silence.to_string())),
+                Err(silence) => self.minutes().note_unread(role, packet, &silence),
             }
+        }
+        if let Some(quorum) = self.roster.quorum {
+            self.minutes().note_attendance(quorum);
         }
         Ok(submissions)
     }

@@ -6,24 +6,22 @@ use itertools::Itertools;
 
 use super::Proceeding;
 use super::minutes::Minutes;
+use super::roster::Case;
 use crate::checks::Checked;
 use crate::domain::change::{Action, FileChange, Treatment};
-use crate::domain::change_type::is_design_heavy;
 use crate::domain::finding::Finding;
 use crate::domain::judge::Outcome;
 use crate::domain::report::{
-    ChangeType, Coverage, FORMAT, FileCoverage, Reading, Report, Subject, Voice, VoiceStatus,
+    Coverage, FORMAT, FileCoverage, Reading, Report, Subject, Voice, VoiceStatus,
 };
-use crate::settings::Settings;
 
 impl Proceeding<'_> {
     pub(super) fn report(
         &self,
-        settings: &Settings,
-        change_type: ChangeType,
         findings: Vec<Finding>,
         checked: Checked,
     ) -> Report {
+        let Case { settings, change_type, design_heavy, .. } = self.case;
         let minutes = std::mem::take(&mut *self.minutes());
         let pinned = &self.engine.snapshot.pinned;
         let nothing_to_read = self.packets.is_empty() && !self.change.files.is_empty();
@@ -40,16 +38,20 @@ impl Proceeding<'_> {
                 base: pinned.base.clone(),
                 head: pinned.head.clone(),
                 change_type,
-                design_heavy: is_design_heavy(self.change),
+                design_heavy,
                 description: pinned.description.clone(),
                 changed_lines: self.change.lines_to_read(),
             },
             coverage: self.coverage(&minutes),
             voices: self.voices(&minutes),
+            degraded: minutes.degraded.into_iter().collect(),
+            tally: None,
+            convergence: minutes.convergence,
+            confidence: None,
             findings,
             checks: checked.checks,
             questions: minutes.questions.into_iter().unique().collect(),
-            verified_correct: minutes.verified_correct.into_iter().unique().collect(),
+            verified_correct: minutes.verified_correct.into_iter().map(|it| it.1).unique().collect(),
             limitations: minutes
                 .limitations
                 .into_iter()
@@ -65,7 +67,7 @@ impl Proceeding<'_> {
 
     /// A file counts as read only if a reader answered for every packet that has a part of it.
     fn coverage(&self, minutes: &Minutes) -> Coverage {
-        let unread = minutes.unread.iter().filter(|(packet, _)| !minutes.read.contains(packet));
+        let unread = minutes.unread.iter().filter(|(packet, _)| !minutes.read.contains_key(packet));
         let unread: HashMap<_, _> = unread
             .flat_map(|(&packet, why)| self.packets[packet].paths().map(move |path| (path, why)))
             .collect();
@@ -88,6 +90,7 @@ impl Proceeding<'_> {
             Some(Voice {
                 role: role.to_owned(),
                 model: model.profile().name.clone(),
+                has_read: part.has_read,
                 verdict: part.vote,
                 status: if part.failed { VoiceStatus::Failed } else { VoiceStatus::Answered },
                 summary: part.summary.clone(),

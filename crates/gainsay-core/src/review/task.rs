@@ -27,10 +27,9 @@ pub struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    /// A role's first reading of a packet.
     pub fn new(role: &'a str, packet: usize, activity: &'a str) -> Self {
         let (context, topics) = (json!({}), Vec::new());
-        Self { role, packet, activity, round: 1, template: role, context, topics, focus: None }
+        Self { role, packet, activity, round: 1, template: "review", context, topics, focus: None }
     }
 
     /// The same task, about some findings. Templates show no reporter's name.
@@ -54,6 +53,19 @@ impl<'a> Task<'a> {
 }
 
 impl Proceeding<'_> {
+    /// A reader's task, with its brief.
+    pub(super) fn reading<'a>(&self, role: &'a str, packet: usize, activity: &'a str) -> Task<'a> {
+        let context = json!({
+            "role": self.roster.reader(role),
+            "messages": self.messages,
+            "type": self.case.change_type,
+            "design_heavy": self.case.design_heavy,
+            "layers": self.roster.remit.as_ref().map(|remit| remit.layers),
+            "votes": self.roster.quorum.is_some(),
+        });
+        Task { context, ..Task::new(role, packet, activity) }
+    }
+
     /// Asks, and notes in the minutes whether the role answered.
     pub(super) async fn ask<A: Answer>(
         &self,
@@ -100,6 +112,7 @@ impl Proceeding<'_> {
         let context = json!({
             "environment": self.conditions.as_ref().ok().map(|conditions| conditions.description.trim()),
             "rules": self.rules.iter().filter(|rule| rule.applies_to(packet.paths())).collect_vec(),
+            "language": self.case.settings.language.as_deref().map(str::trim),
             "other_files": other_files,
             "listing": shown.map(|section| section.text.as_str()).collect::<String>(),
         });
