@@ -1,26 +1,27 @@
 //! Settings, from flags, variables, the base commit's `gainsay.toml` and the user's own file.
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU8, NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{CheckSettings, TestRule};
-use crate::domain::finding::Severity;
 use crate::domain::judge::{FailOn, Gate};
+use crate::domain::report::ChangeType;
 use crate::domain::text::decode;
 use crate::engine::Limits;
 use crate::error::{Error, Result};
 use crate::model::{self, Dollars, ModelSettings, Price, Tier};
+use crate::review::Protocol;
 use crate::sandbox::{SandboxKind, SandboxOptions};
 
 /// The name of a repository's settings file, at its root.
 pub const REPOSITORY_FILE: &str = "gainsay.toml";
 
 /// A repository can never name a command outside the sandbox, an endpoint, or a wider sandbox.
-const USER_ONLY: [&str; 11] = [
+const USER_ONLY: [&str; 12] = [
     "agent",
     "base-url",
     "prices",
@@ -32,6 +33,7 @@ const USER_ONLY: [&str; 11] = [
     "setup-command",
     "no-run",
     "keep-runs",
+    "own-roles",
 ];
 
 /// One layer of settings. Each has its flag's name, and is absent if this layer does not set it.
@@ -44,6 +46,13 @@ pub struct Settings {
     pub base_url: Option<String>,
     pub protocol: Option<Protocol>,
     pub depth: Option<Depth>,
+    #[serde(alias = "personas")]
+    pub reviewers: Option<Vec<String>>,
+    pub devils_advocate: Option<bool>,
+    pub pr_type: Option<ChangeType>,
+    pub max_rounds: Option<NonZeroU8>,
+    pub single_round: Option<bool>,
+    pub language: Option<String>,
     pub fail_on: Option<FailOn>,
     pub proven_only: Option<bool>,
     pub timeout: Option<NonZeroU64>,
@@ -63,20 +72,12 @@ pub struct Settings {
     pub(crate) rules: Vec<Rule>,
     pub(crate) tests: Vec<TestRule>,
     pub(crate) roles: BTreeMap<String, String>,
+    /// The text of each of the user's role files, by the file's name.
+    pub(crate) own_roles: BTreeMap<String, String>,
     pub(crate) tiers: BTreeMap<String, BTreeMap<Tier, String>>,
     pub(crate) prices: BTreeMap<String, Price>,
     pub(crate) context: BTreeMap<String, u64>,
     pub(crate) output_limit: BTreeMap<String, u64>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Protocol {
-    #[default]
-    Standard,
 }
 
 /// How much a review spends.
@@ -115,6 +116,11 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Takes a Markdown file that describes a role of the user's own. `name` is such as `i18n.md`.
+    pub fn add_role(&mut self, name: &str, bytes: &[u8]) {
+        self.own_roles.insert(name.to_owned(), decode(bytes).into_owned());
+    }
+
     /// Reads a repository's file, and returns the names of the settings that it may not make.
     pub(crate) fn parse_untrusted(text: &str) -> Result<(Self, Vec<&'static str>)> {
         let name = format!("{REPOSITORY_FILE} of the base commit");
@@ -150,6 +156,12 @@ impl Settings {
             base_url,
             protocol: self.protocol.or(lower.protocol),
             depth: self.depth.or(lower.depth),
+            reviewers: self.reviewers.or(lower.reviewers),
+            devils_advocate: self.devils_advocate.or(lower.devils_advocate),
+            pr_type: self.pr_type.or(lower.pr_type),
+            max_rounds: self.max_rounds.or(lower.max_rounds),
+            single_round: self.single_round.or(lower.single_round),
+            language: self.language.or(lower.language),
             fail_on: self.fail_on.or(lower.fail_on),
             proven_only: self.proven_only.or(lower.proven_only),
             timeout: self.timeout.or(lower.timeout),
@@ -169,6 +181,7 @@ impl Settings {
             rules: [self.rules, lower.rules].concat(),
             tests: [self.tests, lower.tests].concat(),
             roles: lower.roles.into_iter().chain(self.roles).collect(),
+            own_roles: lower.own_roles.into_iter().chain(self.own_roles).collect(),
             tiers,
             prices: lower.prices.into_iter().chain(self.prices).collect(),
             context: lower.context.into_iter().chain(self.context).collect(),
@@ -186,7 +199,8 @@ impl Settings {
     }
 
     pub(crate) fn gate(&self) -> Gate {
-        let fail_on = self.fail_on.unwrap_or(FailOn(Some(Severity::P1)));
+        let usual = self.protocol.unwrap_or_default().rules().fail_on;
+        let fail_on = self.fail_on.unwrap_or(FailOn(Some(usual)));
         Gate { fail_on, proven_only: self.proven_only.unwrap_or(false) }
     }
 

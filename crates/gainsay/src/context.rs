@@ -41,12 +41,26 @@ impl Context {
 
     pub fn user_settings(&self) -> Result<Settings> {
         let path = &self.settings_file;
-        if !path.exists() {
-            return Ok(Settings::default());
+        let mut settings = match path.exists() {
+            true => Settings::parse(&read(path)?, &path.display().to_string())?,
+            false => Settings::default(),
+        };
+        let roles = path.with_file_name("roles");
+        if roles.is_dir() {
+            for entry in fs::read_dir(&roles).map_err(|error| cannot("read", &roles, &error))? {
+                let entry = entry.map_err(|error| cannot("read", &roles, &error))?;
+                let name = entry.file_name().to_string_lossy().to_lowercase();
+                if name.ends_with(".md") && entry.path().is_file() {
+                    settings.add_role(&name, &read(&entry.path())?);
+                }
+            }
         }
-        let bytes = fs::read(path).map_err(|error| cannot("read", path, &error))?;
-        Settings::parse(&bytes, &path.display().to_string())
+        Ok(settings)
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|error| cannot("read", path, &error))
 }
 
 /// All of an input, unless it has more than `megabytes`.

@@ -104,7 +104,9 @@ impl OutputArgs {
         self.files().try_for_each(|(path, format)| {
             let hint = format!("nothing is lost: `gainsay show {}` has the report", report.run);
             fs::write(path, format.report(report, width()))
-                .map_err(|error| cannot("write", path, &error).with_hint(hint))
+                .map_err(|error| cannot("write", path, &error).with_hint(hint))?;
+            note(&format!("wrote {}", path.display()));
+            Ok(())
         })
     }
 
@@ -118,8 +120,12 @@ impl OutputArgs {
         self.files().map(flag).collect()
     }
 
-    fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let files = [(&self.out, Format::Markdown), (&self.json_out, Format::Json)];
+    pub fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
+        let files = [
+            (&self.out, Format::Markdown),
+            (&self.json_out, Format::Json),
+            (&self.html_out, Format::Html),
+        ];
         files.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 }

@@ -22,7 +22,10 @@ impl Components {
         let packages = tracked.filter(|path| is_manifest(path)).filter_map(|it| folders(it).next());
         let packages = packages.map(str::to_owned).collect();
         let untouched = Self { packages, touched: BTreeSet::new() };
-        let changed = change.files.iter().flat_map(|it| [Side::Base, Side::Head].map(|side| it.path_on(side)));
+        let changed = change
+            .files
+            .iter()
+            .flat_map(|it| [Side::Base, Side::Head].map(|side| it.path_on(side)));
         let touched = changed.flatten().map(|path| untouched.of(path).to_owned()).collect();
         Self { touched, ..untouched }
     }
@@ -54,7 +57,8 @@ mod tests {
 
     #[test]
     fn component_is_the_nearest_package_or_else_the_top_folder() {
-        let of = |tracked: &str, path| Components::new(tracked.split(' '), &Change::default()).of(path);
+        let of =
+            |tracked: &str, path| Components::new(tracked.split(' '), &Change::default()).of(path);
         assert_eq!(of("go.mod apps/a/package.json", "apps/a/src/x.js"), "apps/a");
         assert_eq!(of("go.mod apps/a/package.json", "apps/b/x.go"), "");
         assert_eq!(of("apps/a/A.csproj", "apps/ab/x.cs"), "apps");

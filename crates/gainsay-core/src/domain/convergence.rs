@@ -222,7 +222,8 @@ pub fn rule(
 fn is_about(text: &str, finding: &Finding) -> bool {
     let (place, title) = (&finding.place, words(&finding.title));
     let names_place = text.match_indices(&format!("{}:", place.file)).any(|(at, path)| {
-        let in_longer_path = text[..at].ends_with(|c: char| c.is_alphanumeric() || "/_-".contains(c));
+        let in_longer_path =
+            text[..at].ends_with(|c: char| c.is_alphanumeric() || "/_-".contains(c));
         let mut lines = text[at + path.len()..].split(|c: char| !c.is_ascii_digit() && c != '-');
         let mut ends = lines.next().unwrap_or_default().split('-').map_while(|it| it.parse().ok());
         let span = ends.next().map(|first| Span { first, last: ends.next().unwrap_or(first) });

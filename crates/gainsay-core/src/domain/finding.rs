@@ -172,8 +172,13 @@ pub struct Exchange {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
 pub enum Turn {
-    Examine { stance: Stance, ground: Ground },
-    Reply { action: Reaction },
+    Examine {
+        stance: Stance,
+        ground: Ground,
+    },
+    Reply {
+        action: Reaction,
+    },
     /// A reader's own report, where readers are in conflict.
     Report,
     /// A reader holds that the code is correct.
@@ -182,7 +187,8 @@ pub enum Turn {
 
 impl Turn {
     pub(crate) fn is_objection(self) -> bool {
-        self == Self::Clear || matches!(self, Self::Examine { stance, .. } if stance != Stance::Agree)
+        self == Self::Clear
+            || matches!(self, Self::Examine { stance, .. } if stance != Stance::Agree)
     }
 
     /// What the speaker did, as in "the critic …".

@@ -16,7 +16,8 @@ impl Finding {
 
     /// Whether two readers' findings lie so close that someone should say if they are one.
     pub(crate) fn may_repeat(&self, other: &Self) -> bool {
-        let places = |it: &Self| [Some(it.place.clone()), it.caused_by.clone()].into_iter().flatten();
+        let places =
+            |it: &Self| [Some(it.place.clone()), it.caused_by.clone()].into_iter().flatten();
         let near = |(a, b): (Place, Place)| {
             a.file == b.file && a.span().widened(NEARBY_LINES).overlaps(b.span())
         };

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 pub use self::rounds::Round;
 use super::claim::{Stance, Vote};
 use super::finding::{Finding, Severity, Support, Turn};
+use super::judge::Outcome;
 use super::report::Report;
 use super::tally::Tally;
 
@@ -81,7 +82,9 @@ impl Synthesis {
         synthesis.degraded.clone_from(&report.degraded);
         // A script that reads the label must not find SHIP for a review with a hole in it.
         if !report.is_whole() {
-            synthesis.consensus_label = "INCOMPLETE".to_owned();
+            synthesis.consensus_label = Outcome::Incomplete.label();
+        } else if synthesis.verdicts.is_empty() {
+            synthesis.consensus_label = report.outcome.label();
         }
         synthesis
     }
@@ -99,7 +102,14 @@ impl Synthesis {
             (it.severity, it.confidence != Support::Disputed, it.confidence, collated(&it.title))
         });
         let (consensus_label, consensus_score) = (tally.label(), tally.score());
-        Self { consensus_label, consensus_score, verdicts, summaries, degraded: Vec::new(), findings }
+        Self {
+            consensus_label,
+            consensus_score,
+            verdicts,
+            summaries,
+            degraded: Vec::new(),
+            findings,
+        }
     }
 }
 
@@ -107,7 +117,9 @@ impl From<&Finding> for Item {
     fn from(finding: &Finding) -> Self {
         let opinions = |holds: fn(Turn) -> bool| {
             let exchanges = finding.exchanges.iter().filter(|exchange| holds(exchange.turn));
-            exchanges.map(|it| Opinion { persona: it.role.clone(), reason: it.reason.clone() }).collect()
+            exchanges
+                .map(|it| Opinion { persona: it.role.clone(), reason: it.reason.clone() })
+                .collect()
         };
         Self {
             severity: match finding.severity {

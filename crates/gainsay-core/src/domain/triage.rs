@@ -47,7 +47,12 @@ impl Remit {
 /// Sets aside a finding that the change is not to blame for. A proven one passes every rule.
 ///
 /// `function` is the function around the finding's quote: a change anywhere in it can break that line.
-pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>, remit: Option<&Remit>) {
+pub fn triage(
+    finding: &mut Finding,
+    change: &Change,
+    function: Option<Span>,
+    remit: Option<&Remit>,
+) {
     if finding.is_proven() || !finding.standing.stands() {
         return;
     }
@@ -92,7 +97,9 @@ pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>, re
         (
             remit.is_some_and(|it| !it.layers.contains(&layer)),
             match layer {
-                Layer::Alternatives => "layer-violation: this type of change is not asked for a better way",
+                Layer::Alternatives => {
+                    "layer-violation: this type of change is not asked for a better way"
+                }
                 _ => "layer-violation: this type of change is judged only by its own lines",
             },
         ),
@@ -101,7 +108,9 @@ pub fn triage(finding: &mut Finding, change: &Change, function: Option<Span>, re
             "already-fixed: the change replaced the code that it faults",
         ),
         (
-            remit.is_some_and(|it| it.design_heavy) && !in_change && !defines_interface(&place.file),
+            remit.is_some_and(|it| it.design_heavy)
+                && !in_change
+                && !defines_interface(&place.file),
             "implementation-speculation: the change is to a contract, and this is about other code",
         ),
     ];

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Engine, Flow, Halt};
+use super::{Engine, Flow, Halt, Transcript};
 use crate::domain::digest;
 use crate::domain::text::{abridge, clip};
 use crate::journal::PendingRequest;
@@ -46,6 +46,8 @@ impl Engine {
             Err(silence) => return Ok(Err(silence)),
         };
         self.journal.record(&self.run, &request.id, &first)?;
+        let id = request.id.clone();
+        self.transcribe::<A>(&id, &request, &first);
         let fault = match answer::parse(&first.text) {
             Ok(answer) => return Ok(Ok(answer)),
             Err(fault) => fault,
@@ -56,6 +58,7 @@ impl Engine {
             Ok(response) => response,
             Err(silence) => return Ok(Err(silence)),
         };
+        self.transcribe::<A>(&id, &request, &second);
         match answer::parse(&second.text) {
             Ok(answer) => {
                 self.journal.record(&self.run, &request.id, &second)?;
@@ -67,6 +70,19 @@ impl Engine {
                 clip(second.text.trim(), 200)
             )))),
         }
+    }
+
+    fn transcribe<A: Answer>(&self, question: &str, request: &Request, response: &Response) {
+        self.progress.answered(Transcript {
+            question: question.to_owned(),
+            role: request.role.clone(),
+            step: request.step.to_string(),
+            round: request.round,
+            prompt: request.prompt(""),
+            shared_bytes: request.shared.len(),
+            text: response.text.clone(),
+            answer: answer::last_answer(&response.text, A::KEYS).ok(),
+        });
     }
 
     /// The stored response to a request, or else a new one.

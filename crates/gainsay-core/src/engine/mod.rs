@@ -19,7 +19,7 @@ use tokio::sync::Semaphore;
 
 pub use ask::{Question, Silence};
 pub use lab::{Conditions, Lab};
-pub use progress::{Event, Observer};
+pub use progress::{Event, Observer, Transcript};
 
 use self::budget::Budget;
 use self::progress::Progress;

@@ -21,6 +21,32 @@ pub enum Event {
         task: u64,
         failure: Option<String>,
     },
+    /// A model's answer is at hand, new or from the journal, and usable or not.
+    Answered(Arc<Transcript>),
+}
+
+/// One attempt at a question.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Transcript {
+    /// The id of the question's first request.
+    pub question: String,
+    pub role: String,
+    pub step: String,
+    pub round: u32,
+    /// Without the back end's words on how to read the trees.
+    pub prompt: String,
+    pub(super) shared_bytes: usize,
+    pub text: String,
+    /// The JSON that was found in the text, whether or not it fits the schema.
+    pub answer: Option<serde_json::Value>,
+}
+
+impl Transcript {
+    /// The part of the prompt that every role gets: the rules and the code.
+    pub fn source(&self) -> &str {
+        &self.prompt[..self.shared_bytes]
+    }
 }
 
 pub(super) struct Progress {
@@ -47,6 +73,10 @@ impl Progress {
     /// For the many short runs, which are not worth a line in a log.
     pub fn begin_quietly(&self, activity: String) -> Task<'_> {
         self.announce(activity, false)
+    }
+
+    pub fn answered(&self, transcript: Transcript) {
+        (self.observer)(Event::Answered(transcript.into()));
     }
 
     fn announce(&self, activity: String, is_call: bool) -> Task<'_> {

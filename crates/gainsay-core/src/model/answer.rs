@@ -31,7 +31,7 @@ pub fn parse<A: Answer>(text: &str) -> Result<A, String> {
 }
 
 /// Reads from left to right, so that tags, fences and braces within strings are never looked at.
-fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
+pub fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
     let nothing = || Err(format!("it holds no JSON object with the field \"{}\"", keys[0]));
     let mut answer = nothing();
     let mut rest = text;

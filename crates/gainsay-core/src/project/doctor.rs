@@ -6,7 +6,7 @@ use super::Project;
 use crate::domain::change::Side;
 use crate::error::{Error, Result};
 use crate::model::{Lineup, Presence, survey};
-use crate::repo::{Snapshot, Target};
+use crate::repo::Snapshot;
 use crate::runner;
 use crate::sandbox::Sandbox;
 use crate::settings::Settings;
@@ -55,14 +55,7 @@ pub enum Health {
 impl Project {
     /// `chosen` and `defaults` are as for [`Project::review`].
     pub async fn doctor(&self, chosen: Settings, defaults: Settings) -> Result<Vec<Diagnosis>> {
-        // Pinning a folder that is no repository would copy all of it, and it may be a home.
-        let snapshot = match !self.is_plain_folder() && self.has_commit("HEAD")? {
-            true => {
-                let head = Target::Range("HEAD".to_owned(), "HEAD".to_owned());
-                Some(Snapshot::open(self.repository.clone(), self.repository.pin(&head, None)?)?)
-            }
-            false => None,
-        };
+        let snapshot = self.last_commit()?;
         let (settings, _) = super::plan::settings(snapshot.as_ref(), chosen, defaults)?;
 
         let mut all = self.models(&settings)?;

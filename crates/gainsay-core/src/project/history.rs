@@ -115,6 +115,7 @@ impl Project {
 
     pub(super) fn judged(&self, mut report: Report, plan: &Plan) -> Result<Report> {
         judge(&mut report, &[self.journal.dismissals()?, plan.shared_dismissals.clone()].concat());
+        (plan.settings.protocol.unwrap_or_default().rules().conclude)(&mut report);
         Ok(report)
     }
 

@@ -6,6 +6,7 @@ mod history;
 mod plan;
 mod recheck;
 mod review;
+mod roles;
 mod run;
 mod upkeep;
 
@@ -21,7 +22,7 @@ use crate::domain::digest;
 use crate::environment::Environment;
 use crate::error::{Error, IoContext, Result};
 use crate::journal::Journal;
-use crate::repo::Repository;
+use crate::repo::{Repository, Snapshot, Target};
 
 /// Where gainsay may keep things outside a repository.
 #[derive(Clone, Debug)]
@@ -81,6 +82,15 @@ impl Project {
 
     pub fn has_default_branch(&self) -> Result<bool> {
         self.repository.has_default_branch()
+    }
+
+    /// The files of `HEAD`. Pinning a folder that is no repository would copy it, and it may be a home.
+    fn last_commit(&self) -> Result<Option<Snapshot>> {
+        if self.is_plain_folder() || !self.has_commit("HEAD")? {
+            return Ok(None);
+        }
+        let head = Target::Range("HEAD".to_owned(), "HEAD".to_owned());
+        Snapshot::open(self.repository.clone(), self.repository.pin(&head, None)?).map(Some)
     }
 
     /// A file or folder as a path from the root, or nothing for the root itself.

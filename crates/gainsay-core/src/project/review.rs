@@ -13,7 +13,7 @@ use crate::domain::text::count;
 use crate::engine::{Engine, Event, Halt, Observer};
 use crate::error::{Error, Result};
 use crate::repo::{Pinned, Target};
-use crate::review::{estimate, prompts, review};
+use crate::review::{estimate, prompts, review, terms};
 use crate::settings::{self, Settings};
 
 /// A review whose target is pinned. Nothing has been asked or stored yet.
@@ -54,6 +54,16 @@ impl<'a> Review<'a> {
         self.change.files.is_empty()
     }
 
+    /// The paths that the change touches.
+    pub fn files(&self) -> Vec<String> {
+        self.change.files.iter().map(|file| file.path.clone()).collect()
+    }
+
+    /// What the protocol would rather review if the user names nothing: the first that is not empty.
+    pub fn preferred_targets(&self) -> &'static [Target] {
+        self.run.plan.settings.protocol.unwrap_or_default().rules().targets
+    }
+
     /// What was chosen, and what was left out.
     pub fn describe(&self) -> String {
         let Pinned { description, base, head, left_out, .. } = &self.run.plan.pinned;
@@ -79,6 +89,7 @@ impl<'a> Review<'a> {
             settings.sandbox_options().is_some(),
             settings.exclude,
             settings.rules,
+            terms(&self.run.snapshot, &self.change, settings)?,
             prompts::version(),
         ]);
         let id = self.run.enter(&questions, fresh)?;

@@ -2,6 +2,9 @@
 //!
 //! Text from models and repositories stays text in each of them.
 
+mod adverse;
+mod comment;
+mod html;
 mod markdown;
 mod script;
 mod terminal;
@@ -11,6 +14,7 @@ pub use script::reproduction_script;
 
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
+use crate::domain::synthesis::{Item, Synthesis};
 
 #[derive(
     Clone,
@@ -30,6 +34,11 @@ pub enum Format {
     Terminal,
     Markdown,
     Json,
+    Html,
+    /// Short Markdown, for a pull request.
+    Comment,
+    /// The JSON report of the npm tool `adverse`.
+    Adverse,
 }
 
 impl Format {
@@ -39,6 +48,9 @@ impl Format {
             Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
             Self::Markdown => markdown::report(report),
             Self::Json => json(report),
+            Self::Html => html::report(report),
+            Self::Comment => comment::report(report),
+            Self::Adverse => json(&Synthesis::of_report(report)),
         }
     }
 
@@ -55,8 +67,19 @@ impl Format {
     pub fn finding(self, report: &Report, finding: &Finding, width: usize) -> String {
         match self {
             Self::Terminal => terminal::finding_in_full(report, finding, width),
-            Self::Markdown => markdown::finding(finding),
+            Self::Markdown | Self::Comment => markdown::finding(finding),
             Self::Json => json(finding),
+            Self::Html => html::finding(finding),
+            Self::Adverse => json(&Item::from(finding)),
+        }
+    }
+
+    /// A synthesis has three forms: JSON, HTML and, for every other format, Markdown.
+    pub fn synthesis(self, synthesis: &Synthesis) -> String {
+        match self {
+            Self::Json | Self::Adverse => json(synthesis),
+            Self::Html => html::synthesis(synthesis),
+            _ => adverse::markdown(synthesis),
         }
     }
 }

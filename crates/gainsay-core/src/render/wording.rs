@@ -4,11 +4,19 @@ use itertools::Itertools;
 
 use crate::domain::change::Side;
 use crate::domain::citation::Place;
-use crate::domain::finding::{Exchange, Finding};
+use crate::domain::convergence::Convergence;
+use crate::domain::finding::{Exchange, Finding, Standing, Support, Turn};
 use crate::domain::judge::Outcome;
 use crate::domain::proof::{Behaviour, Observation, Proof};
 use crate::domain::report::{Reading, Report};
 use crate::domain::text::count;
+
+/// One side of a dispute: its last word, and all the code that it has cited.
+pub struct Case<'a> {
+    pub heading: String,
+    pub argument: &'a str,
+    pub citations: Vec<&'a Place>,
+}
 
 /// Why the outcome is what it is.
 pub fn verdict(report: &Report) -> String {
@@ -36,6 +44,81 @@ pub fn verdict(report: &Report) -> String {
         Outcome::Ready if report.coverage.files.is_empty() => "there are no changes".to_owned(),
         Outcome::Ready => "no finding stands".to_owned(),
     }
+}
+
+/// What the protocol says beside the outcome, a line each.
+pub fn of_protocol(report: &Report) -> Vec<String> {
+    let mut lines =
+        Vec::from_iter((report.label != report.outcome.label()).then(|| report.label.clone()));
+    if report.tally.is_some() && !report.degraded.is_empty() {
+        lines
+            .push(format!("Degraded: no review came from the {}.", report.degraded.join(", the ")));
+    }
+    if let Some((convergence, confidence)) = report.convergence.zip(report.confidence) {
+        let Convergence { rounds, conflicts_resolved, unresolved } = convergence;
+        let design = if report.target.design_heavy { "design-heavy " } else { "" };
+        lines.push(format!(
+            "Type: {design}{}. {} resolved and {unresolved} unresolved, in {}. Confidence: {confidence}.",
+            report.target.change_type,
+            count(conflicts_resolved, "conflict"),
+            count(rounds as usize, "round"),
+        ));
+    }
+    lines
+}
+
+/// The findings under their headings. Where readers vote, the open ones go by their support.
+pub fn sections(report: &Report) -> Vec<(&'static str, Vec<&Finding>)> {
+    let group =
+        |it: &Finding| (report.tally.is_some() && it.standing.is_open()).then_some(it.support);
+    let heading = |finding: &&Finding| match (group(finding), finding.standing) {
+        (Some(group), _) => support(group),
+        _ if report.gate.blocks(finding) => "Blocking",
+        _ if report.gate.escalates(finding) => "For a person to decide",
+        (_, standing) if standing.is_open() => "Not blocking",
+        (_, Standing::PreExisting) => "There before this change",
+        (_, Standing::Intended) => "Behaviour changed on purpose",
+        _ => "Set aside",
+    };
+    let findings = report.findings.iter().sorted_by_key(|it| (group(it).is_none(), group(it)));
+    let sections = findings.chunk_by(heading);
+    sections.into_iter().map(|(heading, findings)| (heading, findings.collect())).collect()
+}
+
+pub fn support(support: Support) -> &'static str {
+    match support {
+        Support::CrossValidated => "Cross-validated: reported by several",
+        Support::Consensus => "Consensus: reported by one, and agreed",
+        Support::Disputed => "Disputed: challenged by another",
+        Support::Solo => "Solo: reported by one",
+    }
+}
+
+/// Such as "intersection (security, design); confidence high; fix-in-pr".
+pub fn consensus(finding: &Finding) -> Option<String> {
+    let (consensus, confidence) = finding.consensus.zip(finding.confidence)?;
+    let (reporters, disposition) = (finding.reporters.join(", "), finding.disposition);
+    Some(format!("{consensus} ({reporters}); confidence {confidence}; {disposition}"))
+}
+
+/// The cases for and against a finding that is still disputed after several rounds.
+pub fn cases(finding: &Finding) -> Vec<Case<'_>> {
+    let is_long_dispute = finding.standing == Standing::Disputed
+        && finding.consensus.is_none()
+        && finding.exchanges.len() > 2;
+    let case = |side: &str, belongs: fn(Turn) -> bool| {
+        let turns = finding.exchanges.iter().filter(|it| belongs(it.turn)).collect_vec();
+        let last = turns.last().filter(|_| is_long_dispute)?;
+        let citations = turns.iter().flat_map(|exchange| &exchange.citations);
+        Some(Case {
+            heading: format!("{}'s case {side}", last.role),
+            argument: &last.reason,
+            citations: citations.unique_by(|it| (&it.file, it.line, it.side)).collect(),
+        })
+    };
+    let both =
+        case("for", |it| matches!(it, Turn::Reply { .. })).zip(case("against", Turn::is_objection));
+    both.into_iter().flat_map(<[_; 2]>::from).collect()
 }
 
 pub fn coverage(report: &Report) -> String {

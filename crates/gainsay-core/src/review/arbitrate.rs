@@ -125,8 +125,10 @@ impl Proceeding<'_> {
                 continue;
             }
             let findings = entries.iter().map(|entry| &entry.finding).collect_vec();
-            let positions: BTreeMap<_, _> =
-                entries.iter().map(|it| (&it.finding.id, it.positions.held_by(&role.name))).collect();
+            let positions: BTreeMap<_, _> = entries
+                .iter()
+                .map(|it| (&it.finding.id, it.positions.held_by(&role.name)))
+                .collect();
             let task = Task { round, ..Task::new(&role.name, packet, "reconsiders") };
             let mut task = task.about("reconsider", &findings);
             task.context["role"] = json!(role);

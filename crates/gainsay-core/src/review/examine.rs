@@ -57,8 +57,7 @@ impl Proceeding<'_> {
             };
             self.establish(docket.iter_mut().filter(corrected).collect()).await?;
             let goes_on = |sequel| {
-                sequel == Sequel::Corrected
-                    || sequel == Sequel::Contested && round < last_contest
+                sequel == Sequel::Corrected || sequel == Sequel::Contested && round < last_contest
             };
             due = sequels
                 .iter()
@@ -208,7 +207,8 @@ impl Proceeding<'_> {
                 let findings = entries.iter().map(|entry| &entry.finding).collect_vec();
                 let mut task =
                     Task { round, ..Task::new(&role, packet, "replies") }.about("reply", &findings);
-                task.context["must_cite"] = json!(self.roster.concerns == Concerns::AnsweredWithCode);
+                task.context["must_cite"] =
+                    json!(self.roster.concerns == Concerns::AnsweredWithCode);
                 let replies = self.ask::<Replies>(task, Need::Optional).await?;
                 let replies = replies.into_iter().flat_map(|replies| replies.responses);
                 let mut replies: BTreeMap<_, _> =

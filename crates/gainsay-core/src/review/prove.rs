@@ -36,7 +36,8 @@ impl Proceeding<'_> {
     async fn call_prover(&self, entries: &mut [&mut Entry], conditions: &Conditions) -> Flow<()> {
         let wanting = entries
             .iter_mut()
-            .filter(|entry| is_unsettled(entry) && entry.finding.severity != Severity::P3);
+            .filter(|entry| is_unsettled(entry) && entry.finding.severity != Severity::P3)
+            .filter(|entry| !self.roster.unprovable.contains(&entry.finding.kind));
         let mut wanting = wanting.sorted_by_key(|entry| entry.finding.severity).collect_vec();
         let granted = self.take_prover_turns(wanting.len());
         if granted < wanting.len() {

@@ -9,12 +9,16 @@ use serde::Serialize;
 use super::pack::Packet;
 use super::roles::{ARBITER, CRITIC, Catalogue, PROBER, PROVER, Role};
 use crate::domain::change::Change;
+use crate::domain::finding::Kind;
 use crate::domain::report::ChangeType;
 use crate::domain::triage::Remit;
 use crate::domain::{change_type, paths};
 use crate::error::{Error, Result};
 use crate::repo::Snapshot;
 use crate::settings::Settings;
+
+/// What specialists raise that is a cost or a gap, and not yet a failure.
+pub const COSTS: &[Kind] = &[Kind::Design, Kind::Tests];
 
 /// Authentication, money, migrations, concurrency and untrusted input.
 static SENSITIVE: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,13 +66,17 @@ pub struct Roster {
     pub probe_rounds: u32,
     /// For how many findings the prover is asked.
     pub prover_cap: usize,
+    /// The kinds that it is not asked about, as the readers use them for what no script can show.
+    pub unprovable: &'static [Kind],
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub enum Examiners {
     Nobody,
     /// It examines every finding. If it `is_examined`, the first reader examines what it adds.
-    Critic { is_examined: bool },
+    Critic {
+        is_examined: bool,
+    },
     /// Each reader examines the findings of all the others.
     Peers,
     /// It hears only the findings over which readers are in conflict.
@@ -114,8 +122,10 @@ impl<'a> Case<'a> {
         let names = roster.readers.iter().map(String::as_str).chain(roster.on_call);
         roster.cast = names.map(|name| catalogue.role(name)).try_collect()?;
         match roster.quorum.filter(|&quorum| roster.readers.len() < quorum) {
-            Some(quorum) => Err(Error::input(format!("the {protocol} needs {quorum} roles or more"))
-                .with_hint("name more of those that `gainsay personas` lists")),
+            Some(quorum) => {
+                Err(Error::input(format!("the {protocol} needs {quorum} roles or more"))
+                    .with_hint("name more of those that `gainsay personas` lists"))
+            }
             None => Ok(roster),
         }
     }
@@ -141,6 +151,7 @@ impl Roster {
             concerns: Concerns::Noted,
             probe_rounds: 0,
             prover_cap: 8,
+            unprovable: &[],
         }
     }
 

@@ -16,11 +16,7 @@ use crate::domain::report::{
 };
 
 impl Proceeding<'_> {
-    pub(super) fn report(
-        &self,
-        findings: Vec<Finding>,
-        checked: Checked,
-    ) -> Report {
+    pub(super) fn report(&self, findings: Vec<Finding>, checked: Checked) -> Report {
         let Case { settings, change_type, design_heavy, .. } = self.case;
         let minutes = std::mem::take(&mut *self.minutes());
         let pinned = &self.engine.snapshot.pinned;
@@ -51,7 +47,12 @@ impl Proceeding<'_> {
             findings,
             checks: checked.checks,
             questions: minutes.questions.into_iter().unique().collect(),
-            verified_correct: minutes.verified_correct.into_iter().map(|it| it.1).unique().collect(),
+            verified_correct: minutes
+                .verified_correct
+                .into_iter()
+                .map(|it| it.1)
+                .unique()
+                .collect(),
             limitations: minutes
                 .limitations
                 .into_iter()

@@ -1,5 +1,6 @@
 //! The command line. Each flag is described here, once.
 
+mod protocol;
 mod settings;
 
 use std::fmt::Debug;
@@ -59,6 +60,10 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
+    /// List the roles that can read a change
+    Personas(FormatArgs),
+    /// Merge the round files of the npm tool `adverse` into its report, with no model
+    Synthesize(SynthesizeArgs),
     /// Review a small example with recorded answers; the checks and proofs run for real
     Demo(DemoArgs),
     /// Show the models, sandbox, tests and tokens that were found, and how to mend them
@@ -81,6 +86,9 @@ pub struct ReviewArgs {
     /// Review only what is staged
     #[arg(long, group = "change")]
     pub staged: bool,
+    /// The same as --base or, with no revision, as --uncommitted
+    #[arg(long, value_name = "REV", group = "change", num_args = 0..=1, default_missing_value = "")]
+    pub diff: Option<String>,
     /// Show the calls, tokens and cost that the review would take, and make no call
     #[arg(long)]
     pub dry_run: bool,
@@ -92,6 +100,31 @@ pub struct ReviewArgs {
     pub yes: bool,
     #[command(flatten)]
     pub settings: SettingArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub transcripts: TranscriptArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct TranscriptArgs {
+    /// Write each prompt and each answer to this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub save_artifacts: Option<PathBuf>,
+    /// Also say on standard error what each answer is to, and its size
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+#[derive(Args)]
+pub struct SynthesizeArgs {
+    /// Each reviewer's review, under its name
+    #[arg(long, value_name = "FILE")]
+    pub round1: PathBuf,
+    /// Each reviewer's cross-review, under its name
+    #[arg(long, value_name = "FILE")]
+    pub round2: Option<PathBuf>,
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -188,6 +221,9 @@ pub struct OutputArgs {
     /// Also write the report to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub json_out: Option<PathBuf>,
+    /// Also write the report to this file, as one HTML page
+    #[arg(long, value_name = "FILE")]
+    pub html_out: Option<PathBuf>,
 }
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>

@@ -7,6 +7,7 @@ use clap::builder::BoolishValueParser;
 use gainsay_core::{Depth, Dollars, Environment, FailOn, Protocol, SandboxKind, Settings};
 
 use super::one_of;
+use super::protocol::ProtocolArgs;
 
 #[derive(Args)]
 #[command(next_help_heading = "Review")]
@@ -45,6 +46,8 @@ pub struct SettingArgs {
     /// Run no code: no proofs, no tests
     #[arg(long, env = "GAINSAY_NO_RUN", value_parser = BoolishValueParser::new())]
     no_run: bool,
+    #[command(flatten)]
+    roster: ProtocolArgs,
     #[command(flatten)]
     limits: LimitArgs,
     #[command(flatten)]
@@ -93,7 +96,11 @@ pub struct SandboxArgs {
 
 impl SettingArgs {
     pub fn into_settings(self, environment: &Environment) -> Settings {
-        let mut settings = self.limits.into_settings().over(self.sandbox.into_settings());
+        let mut settings = self
+            .limits
+            .into_settings()
+            .over(self.sandbox.into_settings())
+            .over(self.roster.into_settings());
         settings.model = self.model;
         settings.agent = self.agent;
         settings.base_url = self.base_url.filter(|url| !url.is_empty());
@@ -109,7 +116,11 @@ impl SettingArgs {
         let mut variables = Settings::default();
         variables.model = environment.get("GAINSAY_MODEL").map(str::to_owned);
         variables.agent = environment.get("GAINSAY_AGENT").map(str::to_owned);
-        settings.over(variables)
+        let mut of_adverse = Settings::default();
+        if self.protocol == Some(Protocol::Panel) {
+            of_adverse.agent = environment.get("ADVERSE_AGENT").map(str::to_owned);
+        }
+        settings.over(variables).over(of_adverse)
     }
 }
 

@@ -21,11 +21,11 @@ fn table(estimate: &Estimate) -> String {
     }
     let row = |role: &str, calls, input, output, cost: Option<f64>, model: &str| {
         let cost = cost.map_or("unknown".to_owned(), |usd| format!("${usd:.2}"));
-        indented(&format!("{role:<10} {calls:>5} {input:>10} {output:>11} {cost:>8}  {model}"))
+        indented(&format!("{role:<15} {calls:>5} {input:>10} {output:>11} {cost:>8}  {model}"))
             + "\n"
     };
     let mut text =
-        format!("{BOLD}role       calls  tokens in  tokens out     cost  model{BOLD:#}\n");
+        format!("{BOLD}role            calls  tokens in  tokens out     cost  model{BOLD:#}\n");
     for it in &estimate.roles {
         text += &row(&it.role, it.calls, it.input_tokens, it.output_tokens, it.cost_usd, &it.model);
     }

@@ -4,9 +4,11 @@ mod demo;
 mod dismiss;
 mod doctor;
 mod dry_run;
+mod personas;
 mod recheck;
 mod review;
 mod runs;
+mod synthesize;
 mod target;
 
 use gainsay_core::Result;
@@ -26,6 +28,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Recheck(args) => recheck::recheck(args, &context).await,
         Command::Demo(args) => demo::demo(args, &context).await,
         Command::Doctor(args) => doctor::doctor(*args, &context).await,
+        Command::Personas(args) => personas::list(&args, &context),
+        Command::Synthesize(args) => synthesize::synthesize(&args),
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
     }

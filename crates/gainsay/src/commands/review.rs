@@ -7,16 +7,27 @@ use crate::args::{OutputArgs, ResumeArgs, ReviewArgs};
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{confirm, note};
+use crate::transcripts::Recorder;
 use crate::{interruptible, progress};
 
-pub async fn review(args: ReviewArgs, context: &Context) -> Result<Exit> {
+pub async fn review(mut args: ReviewArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
+    args.uncommitted |= args.diff.take_if(|base| base.is_empty()).is_some();
+    args.base = args.base.or(args.diff.take());
     let Choice { project, target, path } = target::choose(&args, context)?;
     let (chosen, defaults) =
         (args.settings.into_settings(&context.environment), context.user_settings()?);
     let pin = |target| project.review(target, path.as_deref(), chosen.clone(), defaults.clone());
 
     let mut review = pin(&target)?;
+    if target == Target::Unmerged && !project.is_plain_folder() {
+        for preferred in review.preferred_targets() {
+            review = pin(preferred)?;
+            if !review.is_empty() {
+                break;
+            }
+        }
+    }
     let nothing_new = target == Target::Unmerged && review.is_empty() && !project.is_plain_folder();
     if nothing_new && (args.yes || confirm("Nothing is new here. Review every file instead?")) {
         review = pin(&Target::Everything)?;
@@ -32,11 +43,13 @@ pub async fn review(args: ReviewArgs, context: &Context) -> Result<Exit> {
     }
     let stays_empty = nothing_new && review.is_empty();
 
-    let state = interruptible(review.run(args.fresh, progress::observer())).await;
+    let (recorder, files) = (Recorder::new(args.transcripts)?, review.files());
+    let state = interruptible(review.run(args.fresh, recorder.before(progress::observer()))).await;
     if stays_empty {
         note("nothing is new here; --yes reviews every file instead");
     }
-    conclude(state, &args.output, &project, context)
+    let exit = conclude(state, &args.output, &project, context)?;
+    recorder.save(project.root(), &files).map(|()| exit)
 }
 
 pub async fn resume(args: ResumeArgs, context: &Context) -> Result<Exit> {

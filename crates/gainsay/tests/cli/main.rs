@@ -13,6 +13,7 @@ mod host;
 mod journal;
 mod models;
 mod proofs;
+mod protocols;
 mod reports;
 mod settings;
 mod shop;

@@ -63,7 +63,8 @@ impl Synthesis {
             for (reviewer, edge) in second.items(list)? {
                 let target = edge["title"].as_str().and_then(|title| by_key.get(&key(title)));
                 let target = target.map(|&at| &mut findings[at]);
-                if let Some(item) = target.filter(|it| !it.reporters.iter().any(|it| it == reviewer))
+                if let Some(item) =
+                    target.filter(|it| !it.reporters.iter().any(|it| it == reviewer))
                 {
                     let side = if agrees { &mut item.validators } else { &mut item.challengers };
                     let reason = trimmed(&edge["reason"]);
@@ -72,7 +73,8 @@ impl Synthesis {
             }
         }
         for item in &mut findings {
-            let (challenged, validated) = (!item.challengers.is_empty(), !item.validators.is_empty());
+            let (challenged, validated) =
+                (!item.challengers.is_empty(), !item.validators.is_empty());
             item.confidence = Support::of(challenged, item.reporters.len(), validated);
         }
 
@@ -160,7 +162,8 @@ mod tests {
 
     #[test]
     fn line_is_a_whole_number_or_the_start_of_a_text() {
-        let lines = [json!(7.0), json!(" -7 to 9"), json!(7.5), json!("L7"), json!("+"), json!([7])];
+        let lines =
+            [json!(7.0), json!(" -7 to 9"), json!(7.5), json!("L7"), json!("+"), json!([7])];
         assert_eq!(lines.map(|it| line(&it)), [Some(7), Some(-7), None, None, None, None]);
     }
 

@@ -24,6 +24,15 @@ pub fn prose(text: &str) -> String {
     rendered.collect()
 }
 
+/// Prose for a table, in which a bar ends the cell even within a code span.
+pub fn cell(text: &str) -> String {
+    // A backslash before the bar would undo its escape, so such text gets no code spans.
+    match text.contains('|') {
+        true => prose(&text.replace('`', "")),
+        false => prose(text),
+    }
+}
+
 fn plain(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {

@@ -1,18 +1,19 @@
 //! The report as Markdown.
 
-mod escape;
+pub(super) mod escape;
 
 use itertools::Itertools;
 
 use self::escape::{block, code, prose};
 use super::wording;
-use crate::domain::finding::{Finding, Standing};
+use crate::domain::citation::Place;
+use crate::domain::finding::Finding;
 use crate::domain::proof::Proof;
 use crate::domain::report::{Check, FileCoverage, Report, Voice};
 
 pub fn report(report: &Report) -> String {
     let mut page = vec![
-        format!("# {}: {}", prose(&report.label), wording::verdict(report)),
+        format!("# {}: {}", report.outcome.label(), wording::verdict(report)),
         format!(
             "Reviewed {} ({}): {}. Run {}: {}.",
             prose(&report.target.description),
@@ -22,23 +23,17 @@ pub fn report(report: &Report) -> String {
             wording::usage(report),
         ),
     ];
+    page.splice(1..1, wording::of_protocol(report).iter().map(|line| prose(line)));
     page.extend(list("Missing from this review", report.gaps.iter().map(|gap| prose(gap))));
 
-    let heading = |finding: &Finding| match finding.standing {
-        _ if report.gate.blocks(finding) => "Blocking",
-        _ if report.gate.escalates(finding) => "For a person to decide",
-        standing if standing.is_open() => "Not blocking",
-        Standing::PreExisting => "There before this change",
-        Standing::Intended => "Behaviour changed on purpose",
-        _ => "Set aside",
-    };
-    for (heading, findings) in &report.findings.iter().chunk_by(|finding| heading(finding)) {
+    for (heading, findings) in wording::sections(report) {
         page.push(format!("## {heading}"));
-        page.extend(findings.map(|it| finding(it).trim_end().to_owned()));
+        page.extend(findings.into_iter().map(|it| finding(it).trim_end().to_owned()));
     }
 
     page.extend(list("Checks", report.checks.iter().map(check)));
     page.extend(list("Questions", report.questions.iter().map(|question| prose(question))));
+    page.extend(list("Verified correct", report.verified_correct.iter().map(|it| prose(it))));
     page.extend(list("Limitations", report.limitations.iter().map(|limitation| prose(limitation))));
     page.extend(list("Voices", report.voices.iter().map(voice)));
     page.extend(list("Coverage", report.coverage.files.iter().map(file)));
@@ -57,6 +52,7 @@ pub fn finding(finding: &Finding) -> String {
         block(&place.quote),
         prose(&finding.detail),
     ];
+    parts.extend(wording::consensus(finding).map(|it| format!("**Consensus:** {}.", prose(&it))));
     if let Some(cause) = &finding.caused_by {
         parts.push(format!(
             "**Caused by** {}: {}",
@@ -65,20 +61,28 @@ pub fn finding(finding: &Finding) -> String {
         ));
     }
     parts.extend(finding.proof.iter().flat_map(|it| proof(finding, it)));
+    for case in wording::cases(finding) {
+        parts.push(argument(&case.heading, case.argument, case.citations));
+    }
     for exchange in &finding.exchanges {
-        let cited = exchange
-            .citations
-            .iter()
-            .map(|it| format!(" ({}: {})", code(&wording::place(it)), code(&it.quote)));
-        parts.push(format!(
-            "**The {}:** {}{}",
-            prose(&wording::speaker(exchange)),
-            prose(&exchange.reason),
-            cited.format("")
-        ));
+        parts.push(argument(&wording::speaker(exchange), &exchange.reason, &exchange.citations));
     }
     parts.extend(finding.fix.iter().map(|fix| format!("**Fix:** {}", prose(fix))));
     parts.iter().filter(|part| !part.is_empty()).join("\n\n") + "\n"
+}
+
+fn argument<'a>(
+    heading: &str,
+    words: &str,
+    citations: impl IntoIterator<Item = &'a Place>,
+) -> String {
+    let cited = |it: &Place| format!(" ({}: {})", code(&wording::place(it)), code(&it.quote));
+    format!(
+        "**The {}:** {}{}",
+        prose(heading),
+        prose(words),
+        citations.into_iter().map(cited).format("")
+    )
 }
 
 fn proof(finding: &Finding, proof: &Proof) -> Vec<String> {

@@ -87,12 +87,17 @@ fn notes(finding: &Finding, width: usize, in_full: bool) -> Vec<(String, String)
     for file in finding.reproduction.iter().flat_map(|it| &it.files).filter(|_| in_full) {
         notes.prose("file", &file.path, file.content.lines().map(|line| format!("  {line}")));
     }
-    for exchange in &finding.exchanges {
+    let cases = if in_full { Vec::new() } else { wording::cases(finding) };
+    for case in &cases {
+        notes.prose(&case.heading, case.argument, case.citations.iter().copied().map(cited));
+    }
+    for exchange in finding.exchanges.iter().filter(|_| cases.is_empty()) {
         let shown =
             exchange.citations.iter().filter(|_| in_full || exchange.turn.verb() != "agrees");
         notes.prose(&wording::speaker(exchange), &exchange.reason, shown.map(cited));
     }
     notes.prose(&finding.standing.to_string(), wording::ruling(finding).unwrap_or_default(), []);
+    notes.prose("consensus", &wording::consensus(finding).unwrap_or_default(), []);
     notes.prose("fix", finding.fix.as_deref().unwrap_or_default(), []);
     notes.all
 }

@@ -2,13 +2,13 @@
 
 mod diagnostic;
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::wording;
-use crate::domain::finding::{Finding, Standing};
+use crate::domain::finding::{Finding, Standing, Support};
 use crate::domain::judge::Outcome;
 use crate::domain::report::{CheckStatus, Reading, Report, VoiceStatus};
 use crate::domain::text::{one_line, printable};
@@ -26,12 +26,17 @@ pub fn report(report: &Report, width: usize) -> String {
     let mut page = Page { text: String::new(), width };
     let is_grave =
         |finding: &&Finding| report.gate.blocks(finding) || report.gate.escalates(finding);
+    let rest = || report.findings.iter().filter(|finding| !is_grave(finding));
     for finding in report.findings.iter().filter(is_grave) {
         let _ = writeln!(page.text, "{}\n", diagnostic::render(report, finding, width, false));
     }
-
-    let rest = || report.findings.iter().filter(|finding| !is_grave(finding));
-    page.findings("Not blocking", rest().filter(|it| it.standing.is_open()));
+    if report.tally.is_some() {
+        for (heading, findings) in wording::sections(report) {
+            page.findings(heading, findings.into_iter().filter(|it| it.standing.is_open()));
+        }
+    } else {
+        page.findings("Not blocking", rest().filter(|it| it.standing.is_open()));
+    }
     page.findings(
         "Behaviour changed on purpose",
         rest().filter(|it| it.standing == Standing::Intended),
@@ -54,6 +59,9 @@ pub fn report(report: &Report, width: usize) -> String {
         }),
     );
     page.list("Questions", report.questions.iter().cloned());
+    if report.convergence.is_some() {
+        page.list("Verified correct", report.verified_correct.iter().cloned());
+    }
     page.list("Not read", files_not_read(report));
     page.list("Limitations", report.limitations.iter().cloned());
     page.list("Missing from this review", report.gaps.iter().cloned());
@@ -133,15 +141,40 @@ impl Page {
             Outcome::Escalated | Outcome::Incomplete => YELLOW,
             Outcome::NotReady => RED,
         };
-        let (label, run) = (one_line(&report.label), one_line(&report.run));
+        let (outcome, run) = (report.outcome.label(), one_line(&report.run));
         let _ = writeln!(
             self.text,
-            "{style}{label}{style:#}{BOLD}: {}{BOLD:#}",
+            "{style}{outcome}{style:#}{BOLD}: {}{BOLD:#}",
             wording::verdict(report)
         );
+        for line in wording::of_protocol(report) {
+            let _ = writeln!(self.text, "  {}", one_line(&line));
+        }
+        if report.tally.is_some() {
+            self.digest(report);
+        }
         let facts = [wording::commits(report), wording::coverage(report), wording::usage(report)];
         let _ = writeln!(self.text, "{DIM}  run {run}; {}{DIM:#}", facts.join("; "));
     }
+
+    /// How many findings are open, by severity and by support, and the worst three.
+    fn digest(&mut self, report: &Report) {
+        let open = report.findings.iter().filter(|finding| finding.standing.is_open());
+        let open = open.sorted_by_key(|finding| (finding.severity, finding.standing)).collect_vec();
+        if !open.is_empty() {
+            let severities = counted(open.iter().map(|finding| finding.severity));
+            let groups = counted(open.iter().map(|finding| finding.support));
+            let _ = writeln!(self.text, "  {severities}; {groups}");
+        }
+        for Finding { id, severity, title, .. } in open.into_iter().take(3) {
+            let _ = writeln!(self.text, "  {} {severity}: {}", one_line(id), one_line(title));
+        }
+    }
+}
+
+/// Such as "2 P1, 1 P3".
+fn counted(items: impl Iterator<Item = impl Ord + Display>) -> String {
+    items.sorted().dedup_with_count().map(|(number, item)| format!("{number} {item}")).join(", ")
 }
 
 pub fn next_steps(report: &Report) -> String {
@@ -149,6 +182,15 @@ pub fn next_steps(report: &Report) -> String {
     let open = || report.findings.iter().filter(|finding| finding.standing.is_open());
     if report.voices.iter().any(|voice| voice.status == VoiceStatus::Failed) {
         steps.push(("resume".to_owned(), "asks again for what is missing"));
+    }
+    if report.tally.is_some() {
+        steps.push(("show --format markdown".to_owned(), "prints the whole report"));
+        if open().any(|finding| finding.support == Support::CrossValidated) {
+            steps.push(("fix --only cross-validated".to_owned(), "fixes what several reported"));
+        }
+        if open().any(|finding| finding.support != Support::Disputed) {
+            steps.push(("fix --only undisputed".to_owned(), "fixes all but the disputed"));
+        }
     }
     if let Some(first) = report.findings.first() {
         steps.push((format!("show {}", first.id), "shows one finding in full"));

@@ -7,7 +7,7 @@ use crate::domain::finding::Severity;
 use crate::domain::report::{ChangeType, Report};
 use crate::domain::triage::Layer::{self, Alternatives, Change, Effects};
 use crate::domain::triage::Remit;
-use crate::review::roster::{Case, Examiners, Roster};
+use crate::review::roster::{COSTS, Case, Examiners, Roster};
 
 pub const RULES: Rules = Rules { roster, conclude, fail_on: Severity::P0, ..standard::RULES };
 
@@ -34,6 +34,7 @@ fn roster(case: &Case) -> Roster {
         examiners: Examiners::Arbiter,
         reply_rounds: case.rounds_or(2),
         prover_cap: 12,
+        unprovable: COSTS,
         ..Roster::of(roles)
     }
 }

@@ -4,7 +4,7 @@ use super::{Rules, standard};
 use crate::domain::report::Report;
 use crate::domain::tally::Tally;
 use crate::repo::Target;
-use crate::review::roster::{Case, Examiners, Roster};
+use crate::review::roster::{COSTS, Case, Examiners, Roster};
 
 const QUORUM: usize = 2;
 
@@ -20,6 +20,7 @@ fn roster(_: &Case) -> Roster {
         quorum: Some(QUORUM),
         examiners: Examiners::Peers,
         prover_cap: 12,
+        unprovable: COSTS,
         ..Roster::of(&["auditor", "adversary", "pragmatist"])
     }
 }

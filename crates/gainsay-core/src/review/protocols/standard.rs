@@ -2,7 +2,7 @@
 
 use super::{Rules, committee};
 use crate::domain::finding::Severity;
-use crate::review::roster::{Case, Concerns, Examiners, Roster};
+use crate::review::roster::{COSTS, Case, Concerns, Examiners, Roster};
 use crate::settings::Depth;
 
 pub const RULES: Rules = Rules { roster, conclude: |_| {}, fail_on: Severity::P1, targets: &[] };
@@ -22,6 +22,7 @@ fn roster(case: &Case) -> Roster {
             concerns: Concerns::Answered,
             probe_rounds: 2,
             prover_cap: 24,
+            unprovable: COSTS,
             ..Roster::of(&[&["auditor", "adversary"], committee::seats(case).0].concat())
         },
     }

@@ -1,0 +1,36 @@
+//! `gainsay synthesize`.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use gainsay_core::{Format, Result, Round, Synthesis};
+
+use crate::args::SynthesizeArgs;
+use crate::context::{cannot, read_at_most};
+use crate::exit::Exit;
+use crate::output::print;
+
+const MAX_ROUND_MEGABYTES: u64 = 64;
+
+pub fn synthesize(args: &SynthesizeArgs) -> Result<Exit> {
+    args.output.check()?;
+    let first = round(&args.round1)?;
+    let second = args.round2.as_deref().map(round).transpose()?.unwrap_or_default();
+    let synthesis = Synthesis::of_rounds(&first, &second)?;
+
+    // Scripts that were written for `adverse` expect --out to take the place of standard output.
+    let format = args.output.standard.format;
+    if let Some(format) = format.or(args.output.out.is_none().then_some(Format::Markdown)) {
+        print(&format.synthesis(&synthesis))?;
+    }
+    for (path, format) in args.output.files() {
+        fs::write(path, format.synthesis(&synthesis)).map_err(|it| cannot("write", path, &it))?;
+    }
+    Ok(if synthesis.blocks() { Exit::NotReady } else { Exit::Success })
+}
+
+fn round(path: &Path) -> Result<Round> {
+    let name = path.display().to_string();
+    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
+    Round::parse(&read_at_most(file, MAX_ROUND_MEGABYTES, &name)?, &name)
+}

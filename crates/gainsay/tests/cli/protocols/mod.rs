@@ -1,0 +1,76 @@
+//! The panel, the committee and the duel, and what holds for all of them.
+
+mod committee;
+mod duel;
+mod panel;
+mod roles;
+mod synthesize;
+
+use serde_json::{Value, json};
+
+use crate::shop::{self, citation, response};
+use crate::world::with;
+
+const ALL: [&str; 4] = ["standard", "panel", "committee", "duel"];
+
+/// A review with the shop's finding, changed by `fields`.
+fn reporting(fields: Value) -> Value {
+    shop::review([with(shop::finding(), fields)])
+}
+
+fn keeping_with_code() -> Value {
+    response(json!({"action": "keep", "citations": [citation()]}))
+}
+
+#[test]
+fn dry_run_counts_the_calls_of_a_clean_review() {
+    for (args, calls) in [
+        ("--protocol panel", 6),
+        ("--protocol panel --single-round", 3),
+        ("--protocol committee --devils-advocate", 5),
+        ("--protocol duel", 2),
+        ("--depth deep --pr-type chore", 5),
+    ] {
+        let world = shop::world();
+        assert_eq!(world.review(&format!("--dry-run {args}")).exits(0).json()["calls"], calls);
+        assert_eq!(world.review(args).exits(0).json()["usage"]["calls"], calls, "{args}");
+    }
+}
+
+#[test]
+fn every_protocol_is_reused_and_speaks_the_language_that_is_asked_for() {
+    for protocol in ALL {
+        let (world, args) = (shop::world(), format!("--protocol {protocol} --language 中文"));
+        world.script("review", reporting(json!({}))).review(&args);
+        assert_eq!(world.review(&args).json()["usage"]["calls"], 0);
+        for call in world.calls() {
+            assert!(world.prompt(&call).contains("in this language: 中文."), "{call}");
+        }
+    }
+}
+
+#[test]
+fn no_protocol_passes_without_a_model() {
+    for protocol in ALL {
+        let args = format!("review --protocol {protocol} --no-run --format adverse");
+        assert_eq!(shop::world().gainsay(&args).exits(3).json()["consensus_label"], "INCOMPLETE");
+    }
+}
+
+#[test]
+fn text_from_a_model_stays_text_in_the_page_and_in_the_comment() {
+    let hostile = "<script>alert(1)</script> `a|b` @all \u{202e}";
+    let world = shop::world();
+    world.script("review", reporting(json!({"title": hostile, "detail": hostile, "fix": hostile})));
+    world.review("--protocol duel --html-out ../page.html").exits(1);
+
+    let page = world.read("../page.html");
+    assert!(page.starts_with("<!doctype html>") && page.contains("if total &gt; 50:"));
+    assert!(page.contains("&lt;script&gt;") && page.contains("<code>shop.py</code>: read"));
+    let comment = world.gainsay("show --format comment").stdout;
+    let finding = world.gainsay("show F1 --format html").exits(0).stdout;
+    for text in [&page, &comment, &finding] {
+        assert!(!text.contains("<script") && !text.contains('\u{202e}'), "{text}");
+    }
+    assert!(comment.contains(" a\\|b @&#8203;all "), "{comment}");
+}
