@@ -59,10 +59,10 @@ fn row(finding: &Finding) -> String {
 /// What is wrong, why it has its standing, and an examiner's last word on it.
 fn ruling(finding: &Finding) -> String {
     let Finding { id, severity, standing, .. } = finding;
-    let mut parts = vec![
-        format!("**{} {severity}.** {}", prose(id), prose(&finding.detail)),
-        format!("- {standing}: {}.", prose(&finding.reason)),
-    ];
+    let mut parts = vec![format!("**{} {severity}.** {}", prose(id), prose(&finding.detail))];
+    let reason =
+        if finding.is_proven() { Some(&*finding.reason) } else { wording::ruling(finding) };
+    parts.extend(reason.map(|reason| format!("- {standing}: {}.", prose(reason))));
     let last = finding.exchanges.iter().rfind(|it| matches!(it.turn, Turn::Examine { .. }));
     parts.extend(
         last.map(|it| format!("- The {}: {}", prose(&wording::speaker(it)), prose(&it.reason))),

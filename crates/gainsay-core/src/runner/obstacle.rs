@@ -74,8 +74,7 @@ impl Obstacle {
 
     /// What is lacking and how to supply it, as the end of "it needs …".
     pub fn explain(&self) -> String {
-        const INSTALL: &str =
-            "install it in the checkout and review with `--fresh`, or use \
+        const INSTALL: &str = "install it in the checkout and review with `--fresh`, or use \
             `--setup-command` with `--allow-network`";
         match self {
             Self::Service => "a network or a service; `--allow-network` reaches it, `--pass-env` \

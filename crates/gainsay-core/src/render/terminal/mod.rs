@@ -201,6 +201,7 @@ pub fn next_steps(report: &Report) -> String {
     if let Some(first) = open().next() {
         steps.push((format!("dismiss {} --reason \"…\"", first.id), "stops raising it"));
     }
-    let line = |(command, effect)| format!("  {BOLD}gainsay {command:<24}{BOLD:#} {effect}\n");
+    let width = steps.iter().map(|(command, _)| command.chars().count()).fold(24, usize::max);
+    let line = |(command, effect)| format!("  {BOLD}gainsay {command:<width$}{BOLD:#} {effect}\n");
     steps.into_iter().map(line).collect()
 }

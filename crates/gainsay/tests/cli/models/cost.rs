@@ -26,12 +26,15 @@ fn thousandths(usd: &Value) -> Option<f64> {
 #[test]
 fn dry_run_tells_what_the_review_then_takes_and_leaves_no_trace() {
     let (world, mock) = (priced(), script::plain_mock());
-    let estimate = world.review_at(&mock, "anthropic/m", "--dry-run --depth deep").exits(0).json();
+    let estimate = world
+        .review_at(&mock, "anthropic/m", "--dry-run --reviewers auditor,adversary")
+        .exits(0)
+        .json();
     assert!(mock.asked().is_empty());
     assert_eq!(world.gainsay("runs --format json").json(), json!([]));
     assert_eq!(world.git("for-each-ref refs/gainsay"), "");
 
-    let ran = world.review_at(&mock, "anthropic/m", "--depth deep").exits(1);
+    let ran = world.review_at(&mock, "anthropic/m", "--reviewers auditor,adversary").exits(1);
     assert_eq!((&estimate["calls"], &ran.usage()["calls"]), (&json!(3), &json!(3)));
     let sent: usize = mock.asked().iter().map(|it| it.body["messages"].to_string().len()).sum();
     let [input, output] =
@@ -64,7 +67,11 @@ fn cap_on_cost_holds_for_parallel_calls_and_look_ups_and_the_run_can_be_resumed(
         let (world, bill) = (priced(), Arc::new(Mutex::new(0.0)));
         let billed = Arc::clone(&bill);
         let mock = Mock::new(move |request| greedy(&billed, request));
-        let ran = world.review_at(&mock, "anthropic/m", &format!("--depth deep --max-cost {cap}"));
+        let ran = world.review_at(
+            &mock,
+            "anthropic/m",
+            &format!("--reviewers auditor,adversary --max-cost {cap}"),
+        );
         let bill = *bill.lock().unwrap();
         assert!(bill <= cap && bill > cap - 0.7, "{bill} of {cap}");
         assert!(ran.json()["gaps"].to_string().contains("--max-cost"));
@@ -82,7 +89,7 @@ fn cap_on_cost_holds_for_parallel_calls_and_look_ups_and_the_run_can_be_resumed(
 #[test]
 fn cap_on_calls_holds_for_parallel_calls() {
     let (world, mock) = (script::world(), script::plain_mock());
-    let ran = world.review_at(&mock, "anthropic/m", "--depth deep --max-calls 1");
+    let ran = world.review_at(&mock, "anthropic/m", "--reviewers auditor,adversary --max-calls 1");
     assert_eq!((mock.asked().len(), &ran.usage()["calls"]), (1, &json!(1)));
     assert_eq!(world.gainsay("resume --format json --max-calls 2").exits(1).usage()["reused"], 1);
     assert_eq!(mock.asked().len(), 3);
@@ -149,7 +156,7 @@ fn second_reader_starts_once_the_first_has_filled_the_cache_and_not_when_it_is_d
         }
         script::plainly(request)
     });
-    script::world().review_at(&mock, "anthropic/m", "--depth deep").exits(1);
+    script::world().review_at(&mock, "anthropic/m", "--reviewers auditor,adversary").exits(1);
     assert_eq!(log.lock().unwrap()[..2], ["cached", "second"]);
 }
 
@@ -160,7 +167,7 @@ fn benchmark_most_of_a_packets_prompts_is_a_prefix_that_its_readers_share() {
         let (world, mock) = (script::world(), script::plain_mock());
         let code: String = (0..lines).map(|it| format!("limit_{it} = shipping({it})\n")).collect();
         world.write("limits.py", code).commit("Add limits");
-        world.review_at(&mock, "anthropic/m", "--depth deep").exits(1);
+        world.review_at(&mock, "anthropic/m", "--reviewers auditor,adversary").exits(1);
 
         let readers = mock.asked().into_iter().filter(|request| !script::is_critic(request));
         let prompts: Vec<_> =

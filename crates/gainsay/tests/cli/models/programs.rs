@@ -216,7 +216,7 @@ fn refused_key_is_told_and_not_tried_again(program: Program, way_out: &str) {
         false => script::plainly(request),
     });
     let ran = program
-        .review(&world, &mock, "--depth deep --jobs 1")
+        .review(&world, &mock, "--reviewers auditor,adversary --jobs 1")
         .lacks(&["We know no [masked]", way_out]);
     assert_eq!(ran.usage()["calls"], 1);
 }
@@ -258,7 +258,7 @@ fn unknown_flag_is_never_left_out(program: Program) {
     world.stand_in(&name, &format!("echo >> {}; exec real \"$@\" --withdrawn-flag", log.display()));
     let mock = script::plain_mock();
     program
-        .review(&world, &mock, "--depth deep --jobs 1")
+        .review(&world, &mock, "--reviewers auditor,adversary --jobs 1")
         .lacks(&["refuses the flags", "npm install -g"]);
     assert_eq!((world.read(log).lines().count(), mock.asked().len()), (1, 0));
 }

@@ -55,7 +55,9 @@ fn retries_are_bounded_and_those_that_cannot_help_are_not_made() {
         (200, json!({"welcome": "home"}), "0", 2, ["is not the API of", "--base-url"]),
     ] {
         let mock = always(move || Response::json(status, body.clone()).with("retry-after", wait));
-        script::world().review_at(&mock, "openai/coder", "--depth deep").lacks(&words);
+        script::world()
+            .review_at(&mock, "openai/coder", "--reviewers auditor,adversary")
+            .lacks(&words);
         assert_eq!(mock.asked().len(), requests, "{words:?}");
     }
 }
