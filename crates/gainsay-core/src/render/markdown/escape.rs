@@ -17,9 +17,11 @@ pub fn prose(text: &str) -> String {
     let joint = |index: usize| {
         if index > 0 && index + 1 < parts.len() && parts[index].is_empty() { " " } else { "" }
     };
+    // Without its stray backtick, the text around it could join up to start a list.
+    let stray = |index: usize| if index > 0 && !is_code(index - 1) { "\\`" } else { "" };
     let rendered = parts.iter().enumerate().map(|(index, part)| match is_code(index) {
         true => code(part),
-        false => plain(part) + joint(index),
+        false => [stray(index), &plain(part), joint(index)].concat(),
     });
     rendered.collect()
 }
@@ -91,6 +93,11 @@ mod tests {
             prose("/approve `a<b>` for @all\n<b>"),
             "\\/approve `a<b>` for @&#8203;all &lt;b&gt;"
         );
+    }
+
+    #[test]
+    fn stray_backtick_stays_and_starts_no_list() {
+        assert_eq!([prose("` - a"), prose("1`. a")], ["\\` - a", "1\\`. a"]);
     }
 
     proptest! {
