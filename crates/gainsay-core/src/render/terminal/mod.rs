@@ -166,8 +166,19 @@ impl Page {
             let groups = counted(open.iter().map(|finding| finding.support));
             let _ = writeln!(self.text, "  {severities}; {groups}");
         }
-        for Finding { id, severity, title, .. } in open.into_iter().take(3) {
+        for Finding { id, severity, title, .. } in open.iter().take(3) {
             let _ = writeln!(self.text, "  {} {severity}: {}", one_line(id), one_line(title));
+        }
+        let choice = |words: &str, is_in: fn(Support) -> bool| {
+            let ids =
+                open.iter().filter(|it| is_in(it.support)).map(|it| one_line(&it.id)).join(", ");
+            (!ids.is_empty()).then(|| format!("fix {words} ({ids}), "))
+        };
+        let choices = choice("the cross-validated", |it| it == Support::CrossValidated)
+            .into_iter()
+            .chain(choice("all but the disputed", |it| it != Support::Disputed));
+        if !open.is_empty() {
+            let _ = writeln!(self.text, "  Next: {}show one, or stop here.", choices.format(""));
         }
     }
 }
@@ -185,12 +196,6 @@ pub fn next_steps(report: &Report) -> String {
     }
     if report.tally.is_some() {
         steps.push(("show --format markdown".to_owned(), "prints the whole report"));
-        if open().any(|finding| finding.support == Support::CrossValidated) {
-            steps.push(("fix --only cross-validated".to_owned(), "fixes what several reported"));
-        }
-        if open().any(|finding| finding.support != Support::Disputed) {
-            steps.push(("fix --only undisputed".to_owned(), "fixes all but the disputed"));
-        }
     }
     if let Some(first) = report.findings.first() {
         steps.push((format!("show {}", first.id), "shows one finding in full"));
