@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use crate::domain::secrets::KnownSecrets;
+use crate::forge::is_token_variable;
 
 /// A set of environment variables, usually collected from [`std::env::vars_os`].
 ///
@@ -22,10 +23,11 @@ impl Environment {
         self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 
-    /// The variables for an agent program: all but those that lead git back to the user's repository.
+    /// The variables for an agent program: no forge's token, and none that leads git back here.
     pub(crate) fn for_agents(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         let leads_back = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD"];
-        self.iter().filter(move |(name, _)| !leads_back.iter().any(|other| other == name))
+        let kept = self.iter().filter(|(name, _)| !is_token_variable(&name.to_string_lossy()));
+        kept.filter(move |(name, _)| !leads_back.iter().any(|other| other == name))
     }
 
     /// The same variables, for work in another repository than the one that they may name.

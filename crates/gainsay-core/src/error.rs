@@ -20,6 +20,7 @@ pub enum ErrorKind {
     /// A target, a setting, a name or an answer cannot be used.
     Input,
     Git,
+    Forge,
     Journal,
     Io,
 }

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::{Certificate, Client, NoProxy, Proxy, Url, redirect};
 
 use crate::environment::Environment;
@@ -45,6 +46,15 @@ pub fn client(server: &Url, environment: &Environment) -> Result<Client> {
 pub fn cause(error: &reqwest::Error) -> String {
     let chain = std::iter::successors(std::error::Error::source(error), |it| it.source());
     chain.last().map_or("the request failed".to_owned(), ToString::to_string)
+}
+
+/// The wait that a `Retry-After` header asks for, in seconds or as a date.
+pub fn retry_after(text: &str) -> Option<Duration> {
+    let seconds = text.trim().parse().ok().or_else(|| {
+        let date = jiff::fmt::rfc2822::parse(text.trim()).ok()?.timestamp();
+        Some(date.duration_since(Timestamp::now()).as_secs_f64().max(0.0))
+    })?;
+    Duration::try_from_secs_f64(seconds).ok()
 }
 
 fn proxy(server: &Url, environment: &Environment) -> Result<Option<Proxy>> {

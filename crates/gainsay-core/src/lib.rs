@@ -29,9 +29,11 @@ mod domain;
 mod engine;
 mod environment;
 mod error;
+mod forge;
 mod http;
 mod journal;
 mod model;
+mod post;
 mod process;
 mod project;
 mod proof;
@@ -46,6 +48,7 @@ pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};
 pub use domain::finding::{Finding, Severity, Standing};
 pub use domain::judge::{FailOn, Outcome};
+pub use domain::pull_request::{Issue, PullRequest};
 pub use domain::report::{ChangeType, Report};
 pub use domain::synthesis::{Round, Synthesis};
 pub use domain::text::printable;
@@ -54,6 +57,7 @@ pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 pub use journal::PendingRequest;
 pub use model::Dollars;
+pub use post::{Posted, Posting};
 pub use project::{
     Area, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary, Waiting,
 };

@@ -13,6 +13,7 @@ use crate::domain::report::ChangeType;
 use crate::domain::text::decode;
 use crate::engine::Limits;
 use crate::error::{Error, Result};
+use crate::forge::is_token_variable;
 use crate::model::{self, Dollars, ModelSettings, Price, Tier};
 use crate::review::Protocol;
 use crate::sandbox::{SandboxKind, SandboxOptions};
@@ -246,7 +247,7 @@ impl Settings {
         (self.no_run != Some(true)).then(|| SandboxOptions {
             kind: self.sandbox.unwrap_or_default(),
             allow_network: self.allow_network.unwrap_or(false),
-            pass_env: self.pass_env.clone(),
+            pass_env: self.pass_env.iter().filter(|it| !is_token_variable(it)).cloned().collect(),
             setup_command: self.setup_command.clone(),
         })
     }

@@ -33,6 +33,8 @@ const MAX_FINDINGS: usize = 10;
 const MAX_LISTED: usize = 20;
 const LISTED_BYTES: usize = 200;
 
+pub const REPORTER: &str = "checks";
+
 pub struct CheckSettings {
     pub test_command: Option<String>,
     pub tests: Vec<TestRule>,

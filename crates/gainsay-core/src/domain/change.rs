@@ -19,13 +19,13 @@ pub enum Side {
     Head,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Change {
     /// In the order of their paths.
     pub files: Vec<FileChange>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FileChange {
     /// The path on the head, or on the base for a deleted file.
     pub path: String,
@@ -36,7 +36,7 @@ pub struct FileChange {
     pub hunks: Vec<Hunk>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Added,
     Deleted,
@@ -45,7 +45,7 @@ pub enum Action {
 }
 
 /// Whether a file goes to a reader.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Treatment {
     Read,
     /// It needs no reader, for this reason.

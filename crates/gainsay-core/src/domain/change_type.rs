@@ -7,10 +7,15 @@ use super::report::ChangeType;
 const INTERFACE_EXTENSIONS: [&str; 7] =
     ["proto", "md", "thrift", "graphql", "gql", "avsc", "smithy"];
 
-/// The first title that names a type decides. With none, it is a feature.
-pub fn classify<'a>(titles: impl IntoIterator<Item = &'a str>, change: &Change) -> ChangeType {
+/// The first label that names a type decides, or else the first title. With none, it is a feature.
+pub fn classify<'a>(
+    labels: &[String],
+    titles: impl IntoIterator<Item = &'a str>,
+    change: &Change,
+) -> ChangeType {
     let titles: Vec<_> = titles.into_iter().map(str::to_lowercase).collect();
-    let named = (titles.iter().find_map(|title| by_prefix(title)))
+    let named = (labels.iter().find_map(|label| by_label(label)))
+        .or_else(|| titles.iter().find_map(|title| by_prefix(title)))
         .or_else(|| titles.iter().find_map(|title| by_words(title)));
     let edits_a_test = |file: &FileChange| {
         paths::is_test(&file.path) && file.hunks.iter().any(|hunk| !hunk.removed.is_empty())
@@ -33,6 +38,15 @@ pub fn is_design_heavy(change: &Change) -> bool {
 pub fn defines_interface(path: &str) -> bool {
     INTERFACE_EXTENSIONS.contains(&paths::extension(path))
         || ["openapi.", "swagger."].iter().any(|it| paths::file_name(path).starts_with(it))
+}
+
+/// Such as `bug`, `Kind/Bug` or `type::feature`.
+fn by_label(label: &str) -> Option<ChangeType> {
+    match label.rsplit(['/', ':']).next()?.trim().to_lowercase().as_str() {
+        "bug" | "bugfix" => Some(ChangeType::Bugfix),
+        "feature" | "enhancement" => Some(ChangeType::Feature),
+        _ => None,
+    }
 }
 
 /// A Conventional Commits prefix, such as `fix(parser)!:`.
@@ -81,14 +95,25 @@ mod tests {
     #[test]
     fn prefix_outranks_words_and_unknown_is_a_feature() {
         let change = editing(&[("a.py", 1)]);
-        assert_eq!(classify(["Fix it", "perf(db)!: cache"], &change), ChangeType::Performance);
-        assert_eq!(classify(["修复分页"], &change), ChangeType::Bugfix);
-        assert_eq!(classify(["Rename the prefix"], &change), ChangeType::Feature);
+        assert_eq!(classify(&[], ["Fix it", "perf(db)!: cache"], &change), ChangeType::Performance);
+        assert_eq!(classify(&[], ["修复分页"], &change), ChangeType::Bugfix);
+        assert_eq!(classify(&[], ["Rename the prefix"], &change), ChangeType::Feature);
+    }
+
+    #[test]
+    fn label_outranks_the_title() {
+        let labels = ["not a bug", "Kind/Bug"].map(String::from);
+        let classified = |labels| classify(labels, ["feat: x"], &editing(&[("a.py", 1)]));
+        assert_eq!(classified(&labels), ChangeType::Bugfix);
+        assert_eq!(classified(&labels[..1]), ChangeType::Feature);
     }
 
     #[test]
     fn refactor_that_edits_tests_is_a_feature() {
-        assert_eq!(classify(["refactor: x"], &editing(&[("tests/a.py", 1)])), ChangeType::Feature);
+        assert_eq!(
+            classify(&[], ["refactor: x"], &editing(&[("tests/a.py", 1)])),
+            ChangeType::Feature
+        );
     }
 
     #[test]

@@ -8,6 +8,7 @@ use super::claim::{Ground, Reaction, Stance};
 use super::convergence::{Confidence, Consensus};
 use super::digest;
 use super::proof::{Conclusion, Proof, Reproduction};
+use super::since::History;
 use super::text::squeeze;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,6 +47,9 @@ pub struct Finding {
     /// What happened when it was put to the test.
     pub proof: Option<Proof>,
     pub exchanges: Vec<Exchange>,
+    /// Only in a review that continues an earlier one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<History>,
 }
 
 /// The lines around a quote, so that a report can be shown without the repository.
@@ -104,6 +108,8 @@ pub enum Standing {
     Upheld,
     Unexamined,
     Disputed,
+    /// It stood in the run that this one continues.
+    Fixed,
     PreExisting,
     Intended,
     Dismissed,
@@ -234,6 +240,7 @@ impl Finding {
             reproduction: None,
             proof: None,
             exchanges: Vec::new(),
+            history: None,
         };
         finding.take_fingerprint(&finding.place.quote.clone());
         finding

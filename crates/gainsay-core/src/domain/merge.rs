@@ -35,6 +35,10 @@ impl Finding {
                 self.reporters.push(reporter.clone());
             }
         }
+        if twin.history.is_some() {
+            // A finding that was raised before keeps the name that its comment knows it by.
+            (self.fingerprint, self.history) = (twin.fingerprint.clone(), twin.history);
+        }
         self.fix = self.fix.take().or_else(|| twin.fix.clone());
         self.caused_by = self.caused_by.take().or_else(|| twin.caused_by.clone());
         self.reproduction = self.reproduction.take().or_else(|| twin.reproduction.clone());

@@ -8,6 +8,7 @@ use super::convergence::{Confidence, Convergence};
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
 use super::tally::Tally;
+use super::since::Since;
 use crate::error::{Error, Result};
 
 /// The version of the JSON form. Fields may be added without raising it.
@@ -24,6 +25,8 @@ pub struct Report {
     pub label: String,
     pub gate: Gate,
     pub target: Subject,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     pub coverage: Coverage,
     pub voices: Vec<Voice>,
     /// The readers that failed to read some part of the change.

@@ -162,6 +162,9 @@ impl Finding {
     /// Takes a corrected claim, and keeps the id and the history.
     pub(crate) fn replace_with(&mut self, correction: Self) {
         let earlier = std::mem::replace(self, correction);
+        if earlier.history.is_some() {
+            (self.fingerprint, self.history) = (earlier.fingerprint, earlier.history);
+        }
         (self.id, self.reporters, self.exchanges) =
             (earlier.id, earlier.reporters, earlier.exchanges);
     }

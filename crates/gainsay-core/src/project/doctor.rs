@@ -5,18 +5,12 @@ use serde::Serialize;
 use super::Project;
 use crate::domain::change::Side;
 use crate::error::{Error, Result};
+use crate::forge::{KINDS, Kind, is_token_variable};
 use crate::model::{Lineup, Presence, survey};
 use crate::repo::Snapshot;
 use crate::runner;
 use crate::sandbox::Sandbox;
 use crate::settings::Settings;
-
-/// Each forge, with the variables that its own tools take a token from.
-const FORGES: [(&str, &[&str]); 3] = [
-    ("GitHub", &["GH_TOKEN", "GITHUB_TOKEN"]),
-    ("GitLab", &["GITLAB_TOKEN"]),
-    ("Gitea", &["GITEA_TOKEN"]),
-];
 
 /// Programs that test commands start, and that no project brings along.
 const TOOLCHAINS: [&str; 5] = ["cargo", "go", "make", "node", "npm"];
@@ -61,7 +55,9 @@ impl Project {
         let mut all = self.models(&settings)?;
         all.push(self.sandbox(&settings).await);
         all.extend(self.tests(&settings, snapshot.as_ref()));
-        all.extend(FORGES.map(|(forge, variables)| self.forge(forge, variables)));
+        for kind in KINDS {
+            all.push(self.forge(kind).await);
+        }
         let secrets = self.environment.secrets();
         all.iter_mut().for_each(|it| it.detail = secrets.mask(&it.detail));
         Ok(all)
@@ -127,17 +123,17 @@ impl Project {
         commands.into_iter().map(diagnose).collect()
     }
 
-    fn forge(&self, forge: &str, variables: &[&str]) -> Diagnosis {
-        let diagnosis = Diagnosis::new(Area::Forges, forge);
-        let set = variables.iter().find_map(|name| Some((name, self.environment.get(name)?)));
-        let remedy = |name: &str| format!("export {name}=TOKEN");
-        match set {
-            Some((name, token)) if !token.trim().bytes().all(|byte| byte.is_ascii_graphic()) => {
-                let error = Error::input(format!("{name} holds characters that no token has"));
-                diagnosis.broken(&error.with_hint(remedy(name)))
+    async fn forge(&self, kind: &Kind) -> Diagnosis {
+        let diagnosis = Diagnosis::new(Area::Forges, kind.name);
+        match kind.any_token(&self.environment).await {
+            Ok(Some(token)) if is_token_variable(token.source) => {
+                diagnosis.ok(format!("{} is set", token.source))
             }
-            Some((name, _)) => diagnosis.ok(format!("{name} is set")),
-            None => diagnosis.absent("no token", remedy(variables[0])),
+            Ok(Some(token)) => diagnosis.ok(format!("{} is logged in", token.source)),
+            Ok(None) => {
+                diagnosis.absent("no token", format!("export {}=TOKEN", kind.token_variable()))
+            }
+            Err(error) => diagnosis.broken(&error),
         }
     }
 }

@@ -114,9 +114,19 @@ impl Project {
     }
 
     pub(super) fn judged(&self, mut report: Report, plan: &Plan) -> Result<Report> {
-        judge(&mut report, &[self.journal.dismissals()?, plan.shared_dismissals.clone()].concat());
+        let replied = plan.pinned.pull_request.iter().flat_map(|pull| pull.dismissals.clone());
+        let dismissals =
+            [self.journal.dismissals()?, plan.shared_dismissals.clone(), replied.collect()];
+        judge(&mut report, &dismissals.concat());
         (plan.settings.protocol.unwrap_or_default().rules().conclude)(&mut report);
         Ok(report)
+    }
+
+    /// The report of a run that has finished, before any dismissal.
+    pub(super) fn unjudged(&self, run: &str) -> Result<Report> {
+        let stored = self.stored_run(Some(run))?;
+        let report = stored.report.filter(|_| !stored.is_waiting);
+        stored_json(report.ok_or_else(|| unfinished(&stored.id))?)
     }
 
     pub(super) fn stored_plan(&self, run: Option<&str>) -> Result<(String, Plan)> {

@@ -4,10 +4,13 @@ mod dismissals;
 mod doctor;
 mod history;
 mod plan;
+mod posting;
+mod pull_requests;
 mod recheck;
 mod review;
 mod roles;
 mod run;
+mod since;
 mod upkeep;
 
 use std::path::{Path, PathBuf};
@@ -45,6 +48,8 @@ pub struct Project {
     journal_folder: PathBuf,
     stand_ins: PathBuf,
     work_folder: PathBuf,
+    /// For the repositories of pull requests that no remote leads to.
+    clones: PathBuf,
 }
 
 impl Project {
@@ -60,6 +65,7 @@ impl Project {
             folder: folder.to_owned(),
             journal: Arc::new(Journal::open(&journal_folder)?),
             work_folder: folders.everything.as_ref().unwrap_or(&folders.cache).join("work"),
+            clones: folders.everything.as_ref().unwrap_or(&folders.cache).join("clones"),
             environment: environment.clone(),
             repository,
             journal_folder,
@@ -70,6 +76,11 @@ impl Project {
     /// The top of the working tree.
     pub fn root(&self) -> &Path {
         &self.repository.root
+    }
+
+    /// Whether gainsay, started in this folder, finds this project's runs.
+    pub fn is_found_from(&self, folder: &Path) -> bool {
+        folder == self.folder || folder.starts_with(self.root())
     }
 
     pub fn is_plain_folder(&self) -> bool {

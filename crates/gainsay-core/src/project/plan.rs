@@ -9,6 +9,7 @@ use crate::domain::dismissal::Dismissal;
 use crate::error::Result;
 use crate::model::ModelSettings;
 use crate::repo::{Pinned, Snapshot, Target};
+use crate::review::Earlier;
 use crate::settings::{REPOSITORY_FILE, Settings};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub(super) struct Plan {
     pub shared_dismissals: Vec<Dismissal>,
     /// What the repository's settings tried to set, and may not.
     pub ignored_settings: Vec<String>,
+    /// What a review takes from the one that it continues.
+    #[serde(default)]
+    pub earlier: Option<Earlier>,
 }
 
 /// The command that a run carries out, with the input that only this command has.
@@ -58,17 +62,19 @@ impl Project {
             settings: settings.without_models(),
             shared_dismissals: dismissals::shared_on_base(&snapshot)?,
             ignored_settings: ignored.into_iter().map(str::to_owned).collect(),
+            earlier: None,
         };
         Ok((plan, snapshot))
     }
 }
 
 impl Plan {
-    /// What the report has to say about the settings.
+    /// What the report has to say about the settings and the forge.
     pub fn limitations(&self) -> impl Iterator<Item = String> {
         let ignored =
             |key| format!("`{key}` in {REPOSITORY_FILE} was ignored: a repository may not set it");
-        self.ignored_settings.iter().map(ignored)
+        let of_forge = self.pinned.pull_request.iter().flat_map(|pull| pull.limitations.clone());
+        self.ignored_settings.iter().map(ignored).chain(of_forge)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::domain::text::count;
 use crate::engine::{Engine, Event, Halt, Observer};
 use crate::error::{Error, Result};
 use crate::repo::{Pinned, Target};
-use crate::review::{estimate, prompts, review, terms};
+use crate::review::{Earlier, Protocol, estimate, prompts, review, terms};
 use crate::settings::{self, Settings};
 
 /// A review whose target is pinned. Nothing has been asked or stored yet.
@@ -35,7 +35,11 @@ impl Project {
     ) -> Result<Review<'_>> {
         let (plan, snapshot) = self.plan(Job::Review, target, path, chosen, defaults)?;
         let review = Review::new(Run::new(self, plan, snapshot)?)?;
-        match &review.run.plan.pinned.scope {
+        let Plan { pinned, settings, .. } = &review.run.plan;
+        if let (Some(pull), Some(Protocol::Committee)) = (&pinned.pull_request, settings.protocol) {
+            pull.check_files(&review.change)?;
+        }
+        match &pinned.scope {
             Some(scope) if *target == Target::Everything && review.is_empty() => {
                 Err(Error::input(format!("`{scope}` has no file that git does not ignore")))
             }
@@ -48,6 +52,13 @@ impl<'a> Review<'a> {
     pub(super) fn new(run: Run<'a>) -> Result<Self> {
         let change = run.snapshot.change(&settings::globs(&run.plan.settings.exclude)?)?;
         Ok(Self { run, change })
+    }
+
+    /// Makes it continue an earlier run, or with `last`, the latest one of the same change.
+    pub fn since(mut self, run: &str) -> Result<Self> {
+        let Run { project, plan, snapshot, .. } = &mut self.run;
+        plan.earlier = project.earlier(run, plan, snapshot, &self.change)?;
+        Ok(self)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,14 +86,17 @@ impl<'a> Review<'a> {
         };
         let left_out =
             left_out.as_ref().map_or(String::new(), |what| format!("; left out: {what}"));
-        format!("reviewing {description} ({}..{}, {size}){left_out}", &base[..7], &head[..7])
+        let earlier = self.run.plan.earlier.as_ref();
+        let since = earlier.map_or(String::new(), |it| format!("; {}", it.since.reading()));
+        format!("reviewing {description} ({base:.7}..{head:.7}, {size}){left_out}{since}")
     }
 
     /// Runs the review. Unless it is `fresh`, what an earlier run of it learned costs nothing.
     pub async fn run(self, fresh: bool, observer: Observer) -> Result<RunState> {
-        let Plan { pinned, settings, .. } = &self.run.plan;
+        let Plan { pinned, settings, earlier, .. } = &self.run.plan;
         // Limits, the gate and the format do not change what is asked.
         let questions = json!([
+            earlier.as_ref().map(|earlier| &earlier.since.run),
             pinned.scope,
             settings.protocol.unwrap_or_default(),
             settings.depth.unwrap_or_default(),
@@ -103,14 +117,17 @@ impl<'a> Review<'a> {
         observer(Event::Notice(lineup.announcement()));
         let no_run = Settings { no_run: Some(true), ..Settings::default() };
         let engine = project.scratch_engine(snapshot, lineup, &no_run, observer)?;
-        estimate(&engine, &self.change, &plan.settings).await.map_err(Halt::into_failure)
+        estimate(&engine, &Earlier::narrow(plan.earlier.as_ref(), &self.change), &plan.settings)
+            .await
+            .map_err(Halt::into_failure)
     }
 
     pub(super) async fn conduct(self, id: String, observer: Observer) -> Result<RunState> {
         observer(Event::Notice(self.describe()));
         let (project, plan) = (self.run.project, self.run.plan.clone());
         let protocol = async |engine: &Engine| {
-            let mut report = review(engine, &self.change, &plan.settings).await?;
+            let mut report =
+                review(engine, &self.change, &plan.settings, plan.earlier.as_ref()).await?;
             report.limitations.extend(plan.limitations());
             Ok(report)
         };

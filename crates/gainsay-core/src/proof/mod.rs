@@ -9,6 +9,7 @@ mod recheck;
 mod trial;
 
 pub use observe::observe;
+pub use files::edited_files;
 pub use probe::{Comparison, compare};
 pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
 pub use trial::try_out;

@@ -5,11 +5,13 @@
 mod adverse;
 mod comment;
 mod html;
+mod annotations;
 mod markdown;
 mod script;
 mod terminal;
 mod wording;
 
+pub use markdown::posted::{self, Suggestion, Suggestions};
 pub use script::reproduction_script;
 
 use crate::domain::finding::Finding;
@@ -39,6 +41,10 @@ pub enum Format {
     Comment,
     /// The JSON report of the npm tool `adverse`.
     Adverse,
+    /// Workflow commands, which GitHub Actions shows on the lines.
+    Annotations,
+    /// What GitLab shows on the lines.
+    CodeQuality,
 }
 
 impl Format {
@@ -51,6 +57,8 @@ impl Format {
             Self::Html => html::report(report),
             Self::Comment => comment::report(report),
             Self::Adverse => json(&Synthesis::of_report(report)),
+            Self::Annotations => annotations::workflow_commands(report, report.findings.iter()),
+            Self::CodeQuality => json(&annotations::code_quality(report, report.findings.iter())),
         }
     }
 
@@ -69,6 +77,8 @@ impl Format {
             Self::Terminal => terminal::finding_in_full(report, finding, width),
             Self::Markdown | Self::Comment => markdown::finding(finding),
             Self::Json => json(finding),
+            Self::Annotations => annotations::workflow_commands(report, [finding].into_iter()),
+            Self::CodeQuality => json(&annotations::code_quality(report, [finding].into_iter())),
             Self::Html => html::finding(finding),
             Self::Adverse => json(&Item::from(finding)),
         }

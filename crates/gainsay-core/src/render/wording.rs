@@ -9,6 +9,7 @@ use crate::domain::finding::{Exchange, Finding, Standing, Support, Turn};
 use crate::domain::judge::Outcome;
 use crate::domain::proof::{Behaviour, Observation, Proof};
 use crate::domain::report::{Reading, Report};
+use crate::domain::since::History;
 use crate::domain::text::count;
 
 /// One side of a dispute: its last word, and all the code that it has cited.
@@ -150,8 +151,18 @@ pub fn usage(report: &Report) -> String {
 }
 
 pub fn commits(report: &Report) -> String {
-    let short = |id: &str| id.chars().take(7).collect::<String>();
-    format!("{}..{}", short(&report.target.base), short(&report.target.head))
+    format!("{:.7}..{:.7}", report.target.base, report.target.head)
+}
+
+/// What was read, and what became of the findings, in a review that continues another.
+pub fn since(report: &Report) -> Option<String> {
+    let with = |history| {
+        let told = report.findings.iter().filter(|it| it.history == Some(history));
+        let number = told.filter(|it| it.standing != Standing::Dismissed).count();
+        format!("{number} {history}")
+    };
+    let findings = [History::New, History::Open, History::Fixed].map(with).join(", ");
+    Some(format!("Findings: {findings}; {}", report.since.as_ref()?.reading()))
 }
 
 pub fn place(place: &Place) -> String {

@@ -26,6 +26,15 @@ struct Record {
 impl Snapshot {
     /// The change, unless it is past the limits.
     pub fn change(&self, excluded: &GlobSet) -> Result<Change> {
+        self.change_without(&|path| excluded.is_match(path))
+    }
+
+    /// The change, with lines compared only in these files.
+    pub fn change_of(&self, paths: &HashSet<&str>) -> Result<Change> {
+        self.change_without(&|path| !paths.contains(path))
+    }
+
+    fn change_without(&self, excluded: &dyn Fn(&str) -> bool) -> Result<Change> {
         let records = self.records()?;
         let generated = self.marked_generated(&records)?;
         let (mut lines, mut bytes) = (0, 0);
@@ -71,14 +80,14 @@ impl Snapshot {
     fn treatment(
         &self,
         record: &Record,
-        excluded: &GlobSet,
+        excluded: &dyn Fn(&str) -> bool,
         generated: &HashSet<String>,
     ) -> Treatment {
         let skip = |reason: &str| Treatment::Skip(reason.to_owned());
         if record.modes.iter().all(|&mode| mode == SUBMODULE_MODE || mode == 0) {
             let [from, to] = record.ids.each_ref().map(|id| &id[..7]);
             skip(&format!("a submodule, moved from {from} to {to}"))
-        } else if record.names().all(|path| excluded.is_match(path)) {
+        } else if record.names().all(excluded) {
             skip("excluded by the settings")
         } else if record.names().all(paths::is_lock_file) {
             skip("a lock file")

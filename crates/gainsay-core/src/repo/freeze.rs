@@ -8,6 +8,8 @@ use tempfile::TempDir;
 use super::git::{Git, Repository};
 use crate::error::{IoContext, Result};
 
+pub const FROZEN_MESSAGE: &str = "Uncommitted work";
+
 /// An index that stands in for the user's, which is never written.
 pub struct ScratchIndex<'a> {
     repository: &'a Repository,
@@ -74,7 +76,7 @@ impl Repository {
     /// A commit on no branch. The same tree and parent always give the same commit.
     pub(super) fn commit(&self, tree: &str, parent: Option<&str>) -> Result<String> {
         let parent = parent.into_iter().flat_map(|parent| ["-p", parent]);
-        let args = ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", tree];
+        let args = ["commit-tree", "--no-gpg-sign", "-m", FROZEN_MESSAGE, tree];
         self.git(args.into_iter().chain(parent)).by_gainsay().text()
     }
 }

@@ -1,5 +1,6 @@
 //! Questions about commits.
 
+use super::freeze::FROZEN_MESSAGE;
 use super::git::Repository;
 use crate::domain::text::{clip, decode};
 use crate::error::{Error, Result};
@@ -109,7 +110,18 @@ impl Repository {
         Some(format!("{} {subject}", answer.split(' ').next()?))
     }
 
-    fn is_shallow(&self) -> bool {
+    /// Whether `later` was built on `earlier`. Frozen work counts as the commit that it was on.
+    pub fn continues(&self, earlier: &str, later: &str) -> bool {
+        let object = self.git(["cat-file", "commit", earlier]).text().unwrap_or_default();
+        let is_frozen = object.ends_with(&format!("\n\n{FROZEN_MESSAGE}"));
+        let parent = self.parents(earlier).ok().filter(|_| is_frozen);
+        let descends_from = |commit: &str| {
+            matches!(self.git(["merge-base", "--is-ancestor", commit, later]).answer(), Ok(Some(_)))
+        };
+        parent.unwrap_or(vec![earlier.to_owned()]).iter().all(|commit| descends_from(commit))
+    }
+
+    pub(super) fn is_shallow(&self) -> bool {
         self.common_dir.join("shallow").exists()
     }
 }

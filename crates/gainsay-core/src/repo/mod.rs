@@ -7,6 +7,8 @@ mod blobs;
 mod cite;
 mod diff;
 mod export;
+mod fetch;
+mod follow;
 mod freeze;
 mod git;
 mod history;
@@ -18,6 +20,7 @@ mod snapshot;
 pub mod syntax;
 
 pub use export::Copy;
+pub use fetch::{Origin, Remote};
 pub use git::Repository;
 pub use merges::MergedFile;
 pub use pin::{Pinned, Target};

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::git::Repository;
 use super::history::Commit;
 use super::patch::{Direction, Patch};
-use crate::domain::change::Side;
+use crate::domain::change::{Change, Side};
+use crate::domain::change_type::classify;
+use crate::domain::pull_request::{PullRequest, State};
+use crate::domain::report::ChangeType;
 use crate::domain::text::count;
 use crate::error::{Error, Result};
 
@@ -26,6 +29,8 @@ pub enum Target {
     Range(String, String),
     /// A patch, and the revision that it applies to if that is not `HEAD`.
     Patch(Vec<u8>, Option<String>),
+    /// A pull request whose commits have been fetched.
+    PullRequest(Box<PullRequest>),
 }
 
 /// A target that no longer moves.
@@ -45,6 +50,8 @@ pub struct Pinned {
     pub left_out: Option<String>,
     /// The authors' commit messages.
     pub messages: Vec<String>,
+    #[serde(default)]
+    pub pull_request: Option<PullRequest>,
 }
 
 impl Pinned {
@@ -59,6 +66,20 @@ impl Pinned {
         match side {
             Side::Base => &self.base_tree,
             Side::Head => &self.head_tree,
+        }
+    }
+
+    /// What the authors say that the change is for, the most telling last.
+    pub fn statements(&self) -> Vec<String> {
+        let on_forge = self.pull_request.iter().flat_map(PullRequest::statements);
+        self.messages.iter().cloned().chain(on_forge).collect()
+    }
+
+    /// Without a pull request, the commits' subjects stand for its title.
+    pub fn change_type(&self, change: &Change) -> ChangeType {
+        match &self.pull_request {
+            Some(pull) => classify(&pull.labels, [&*pull.title], change),
+            None => classify(&[], self.messages.iter().filter_map(|it| it.lines().next()), change),
         }
     }
 }
@@ -100,6 +121,7 @@ impl Repository {
                 }
             }
             Target::Patch(bytes, onto) => self.pin_patch(&Patch::parse(bytes)?, onto.as_deref())?,
+            Target::PullRequest(pull) => self.pin_pull_request(pull)?,
         };
         if let Some(scope) = &scope {
             pinned.description += &format!(" in {scope}");
@@ -167,6 +189,17 @@ impl Repository {
         })
     }
 
+    fn pin_pull_request(&self, pull: &PullRequest) -> Result<Pinned> {
+        let base = pull.base.as_deref().unwrap_or(&pull.base_branch);
+        let state = if pull.state == State::Open { "".into() } else { format!("{} ", pull.state) };
+        Ok(Pinned {
+            description: format!("{state}pull request {}", pull.number),
+            left_out: None,
+            pull_request: Some(pull.clone()),
+            ..self.pin_range(base, &pull.head)?
+        })
+    }
+
     fn pin_patch(&self, patch: &Patch, onto: Option<&str>) -> Result<Pinned> {
         let start = match (onto, self.find_commit("HEAD")?) {
             (Some(name), _) => self.named_commit(name)?,
@@ -228,6 +261,7 @@ impl Repository {
             description: description.to_owned(),
             left_out: left_out.map(str::to_owned),
             messages: Vec::new(),
+            pull_request: None,
         }
     }
 }

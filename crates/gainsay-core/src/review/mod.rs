@@ -18,6 +18,7 @@ mod read;
 pub mod roles;
 mod roster;
 mod rules;
+mod since;
 mod summary;
 mod task;
 
@@ -28,6 +29,7 @@ use itertools::Itertools;
 
 pub use self::estimate::estimate;
 pub use self::protocols::Protocol;
+pub use self::since::{Carried, Earlier};
 
 use self::docket::{Entry, Submission};
 use self::minutes::Minutes;
@@ -39,6 +41,7 @@ use crate::domain::change::{Change, Treatment};
 use crate::domain::finding::{Finding, Standing};
 use crate::domain::report::Report;
 use crate::domain::secrets;
+use crate::domain::text::clip;
 use crate::engine::{Conditions, Engine, Flow, both};
 use crate::error::Error;
 use crate::model::Profile;
@@ -53,7 +56,7 @@ struct Proceeding<'a> {
     roster: Roster,
     packets: Vec<Packet>,
     rules: Vec<rules::Rule>,
-    /// The authors' commit messages. Those who hunt for defects do not see them.
+    /// What the authors say of the change. Those who hunt for defects do not see it.
     messages: Vec<String>,
     /// What code finds when it runs, or why none does.
     conditions: Result<Conditions, String>,
@@ -61,13 +64,21 @@ struct Proceeding<'a> {
 }
 
 /// Reviews a change. The report is not judged yet.
-pub async fn review(engine: &Engine, change: &Change, settings: &Settings) -> Flow<Report> {
-    let proceeding = Proceeding::open(engine, change, settings).await?;
+pub async fn review(
+    engine: &Engine,
+    change: &Change,
+    settings: &Settings,
+    earlier: Option<&Earlier>,
+) -> Flow<Report> {
+    let to_read = Earlier::narrow(earlier, change);
+    let mut proceeding = Proceeding::open(engine, &to_read, settings).await?;
+    let (reopened, fixed) = proceeding.reopen(earlier).await?;
     let change_type = proceeding.case.change_type;
 
     let by_models = async {
         let (read, probed) = both(proceeding.read(), proceeding.probe()).await?;
-        let mut docket = proceeding.merge(&mut [], read.into_iter().chain(probed).collect())?;
+        let submissions = reopened.into_iter().chain(read).chain(probed);
+        let mut docket = proceeding.merge(&mut [], submissions.collect())?;
         proceeding.admit(&mut docket).await?;
         Ok(docket)
     };
@@ -92,9 +103,12 @@ pub async fn review(engine: &Engine, change: &Change, settings: &Settings) -> Fl
         Examiners::Critic { .. } | Examiners::Peers => proceeding.examine(&mut docket).await?,
         Examiners::Arbiter => proceeding.arbitrate(&mut docket).await?,
     }
+    proceeding.examine_reopened(&mut docket).await?;
 
     let findings = docket.into_iter().chain(established).map(|entry| entry.finding).collect();
-    Ok(proceeding.report(findings, checked))
+    let mut report = proceeding.report(findings, checked);
+    earlier.map(|earlier| earlier.settle(engine, fixed, &mut report)).transpose()?;
+    Ok(report)
 }
 
 /// What the settings make of who is asked and how, as part of a run's identity.
@@ -132,12 +146,14 @@ impl<'a> Proceeding<'a> {
         }
 
         let mut message_room = room / 10;
-        let messages = engine.snapshot.pinned.messages.iter().rev().take_while(|message| {
-            message_room = message_room.saturating_sub(message.len());
-            message_room > 0
-        });
+        let statements = engine.snapshot.pinned.statements();
+        let messages =
+            statements.iter().rev().map(|it| clip(it, room / 20)).take_while(|message| {
+                message_room = message_room.saturating_sub(message.len());
+                message_room > 0
+            });
         let mut messages =
-            messages.map(|message| secrets::mask(message).into_owned()).collect_vec();
+            messages.map(|message| secrets::mask(&message).into_owned()).collect_vec();
         messages.reverse();
         Ok(Self {
             engine,

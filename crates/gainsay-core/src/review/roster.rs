@@ -95,8 +95,7 @@ pub enum Concerns {
 
 impl<'a> Case<'a> {
     pub fn new(snapshot: &'a Snapshot, change: &'a Change, settings: &'a Settings) -> Self {
-        let titles = snapshot.pinned.messages.iter().filter_map(|message| message.lines().next());
-        let change_type = settings.pr_type.unwrap_or_else(|| change_type::classify(titles, change));
+        let change_type = settings.pr_type.unwrap_or_else(|| snapshot.pinned.change_type(change));
         let design_heavy = change_type::is_design_heavy(change);
         Self { snapshot, change, settings, change_type, design_heavy }
     }

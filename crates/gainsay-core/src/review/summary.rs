@@ -38,6 +38,7 @@ impl Proceeding<'_> {
                 description: pinned.description.clone(),
                 changed_lines: self.change.lines_to_read(),
             },
+            since: None,
             coverage: self.coverage(&minutes),
             voices: self.voices(&minutes),
             degraded: minutes.degraded.into_iter().collect(),

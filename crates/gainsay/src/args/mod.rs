@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod protocol;
+mod post;
 mod settings;
 
 use std::fmt::Debug;
@@ -12,6 +13,7 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use gainsay_core::Format;
 use strum::VariantNames;
 
+pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 
 /// A code reviewer that has to prove what it says.
@@ -56,6 +58,8 @@ pub enum Command {
     Answer { run: String, request: String },
     /// Run a run's reproductions on the current code, with no model
     Recheck(RecheckArgs),
+    /// Publish a review on its pull request
+    Post(PostArgs),
     /// Do not raise a finding again, unless its severity rises
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
@@ -72,7 +76,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct ReviewArgs {
-    /// A path, a commit, a range A..B, a patch file, or - for a patch on standard input
+    /// A path, a commit, a range A..B, a pull request (12, or its address), a patch file, or -
     ///
     /// With none, all that is not yet on the default branch: commits, edits and untracked files.
     /// A path alone is reviewed whole; with --base, --uncommitted or --staged it narrows the change.
@@ -92,6 +96,9 @@ pub struct ReviewArgs {
     /// Show the calls, tokens and cost that the review would take, and make no call
     #[arg(long)]
     pub dry_run: bool,
+    /// Read only what changed since this run, and settle its findings; `last` finds it
+    #[arg(long, value_name = "RUN")]
+    pub since: Option<String>,
     /// Start a new run, and reuse nothing from the journal
     #[arg(long)]
     pub fresh: bool,

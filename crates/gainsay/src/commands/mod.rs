@@ -5,6 +5,7 @@ mod dismiss;
 mod doctor;
 mod dry_run;
 mod personas;
+mod post;
 mod recheck;
 mod review;
 mod runs;
@@ -30,6 +31,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Doctor(args) => doctor::doctor(*args, &context).await,
         Command::Personas(args) => personas::list(&args, &context),
         Command::Synthesize(args) => synthesize::synthesize(&args),
+        Command::Post(args) => post::post(&args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
     }

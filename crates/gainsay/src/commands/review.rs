@@ -14,7 +14,7 @@ pub async fn review(mut args: ReviewArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
     args.uncommitted |= args.diff.take_if(|base| base.is_empty()).is_some();
     args.base = args.base.or(args.diff.take());
-    let Choice { project, target, path } = target::choose(&args, context)?;
+    let Choice { project, target, path } = target::choose(&args, context).await?;
     let (chosen, defaults) =
         (args.settings.into_settings(&context.environment), context.user_settings()?);
     let pin = |target| project.review(target, path.as_deref(), chosen.clone(), defaults.clone());
@@ -37,6 +37,9 @@ pub async fn review(mut args: ReviewArgs, context: &Context) -> Result<Exit> {
             "there is no uncommitted work, and no default branch to compare with",
         )
         .with_hint("name the branch with --base, or review every file with --yes"));
+    }
+    if let Some(run) = &args.since {
+        review = review.since(run)?;
     }
     if args.dry_run {
         return super::dry_run::show(review, args.output.format()).await;
@@ -66,7 +69,7 @@ fn conclude(
     project: &Project,
     context: &Context,
 ) -> Result<Exit> {
-    let command = match context.folder.starts_with(project.root()) {
+    let command = match project.is_found_from(&context.folder) {
         true => "gainsay".to_owned(),
         false => format!("gainsay -C {}", shell_words::quote(&project.root().to_string_lossy())),
     };

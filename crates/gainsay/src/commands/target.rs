@@ -1,4 +1,4 @@
-//! Tells what the TARGET of a command is: a patch, a path, a commit or a range.
+//! Tells what the TARGET of a command is: a patch, a path, a commit, a range or a pull request.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -18,22 +18,31 @@ pub struct Choice {
     pub path: Option<PathBuf>,
 }
 
-pub fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
+pub async fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
     let flagged = match args {
         ReviewArgs { base: Some(base), .. } => Some(Target::Since(base.clone())),
         ReviewArgs { uncommitted: true, .. } => Some(Target::Uncommitted),
         ReviewArgs { staged: true, .. } => Some(Target::Staged),
         _ => None,
     };
-    let project = context.project()?;
+    let mut project = context.project()?;
     let Some(name) = args.target.as_deref() else {
         return Ok(Choice { project, target: flagged.unwrap_or(Target::Unmerged), path: None });
     };
     let path = context.folder.join(name);
     let is_path = !name.is_empty() && path.symlink_metadata().is_ok();
     let is_commit = name != "-" && project.has_commit(name)?;
+    let is_pull_request = !is_path && Project::may_name_pull_request(name);
 
-    let target = if is_path && is_commit {
+    let target = if is_pull_request && is_commit {
+        return Err(Error::input(format!("`{name}` is both a pull request's number and a commit"))
+            .with_hint(format!("write `'#{name}'` for the one, or `{name}^0` for the other")));
+    } else if is_pull_request && flagged.is_some() {
+        return Err(Error::input("a pull request has its own base and head")
+            .with_hint("leave out --base, --uncommitted and --staged"));
+    } else if is_pull_request {
+        project.fetch_pull_request(name).await?
+    } else if is_path && is_commit {
         return Err(Error::input(format!("`{name}` is both a path and a commit"))
             .with_hint(format!("write `./{name}` for the path, or `{name}^0` for the commit")));
     } else if name == "-" {

@@ -53,6 +53,17 @@ pub fn finding() -> Value {
     with(citation(), fields)
 }
 
+/// It proves the regression, and its edit mends it.
+pub fn reproduction() -> Value {
+    let script = "from shop import shipping\nassert shipping(50) == 0, 'fifty pays'\n";
+    json!({
+        "files": [{"path": "repro.py", "content": script}],
+        "command": "python3 repro.py",
+        "expect": "fifty pays",
+        "edits": [{"path": "shop.py", "old": "> 50", "new": ">= 50"}],
+    })
+}
+
 pub fn review(findings: impl IntoIterator<Item = Value>) -> Value {
     json!({"summary": "Read.", "verdict": "approve", "findings": Vec::from_iter(findings)})
 }

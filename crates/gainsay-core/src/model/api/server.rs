@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Method, Url};
 use serde_json::Value;
@@ -191,12 +190,7 @@ fn refusal(status: reqwest::StatusCode, headers: &HeaderMap, body: &Value) -> Op
 fn retry_after(headers: &HeaderMap, error: &Value) -> Option<Duration> {
     let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
     let detail = || error["details"].as_array()?.iter().find_map(|it| it["retryDelay"].as_str());
-    let text = header.or_else(detail)?.trim();
-    let seconds = text.trim_end_matches('s').parse().ok().or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(text).ok()?.timestamp();
-        Some(date.duration_since(Timestamp::now()).as_secs_f64().max(0.0))
-    })?;
-    Duration::try_from_secs_f64(seconds).ok()
+    http::retry_after(header.or_else(detail)?.trim().trim_end_matches('s'))
 }
 
 #[cfg(test)]

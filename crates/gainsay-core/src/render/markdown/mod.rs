@@ -1,6 +1,7 @@
 //! The report as Markdown.
 
 pub(super) mod escape;
+pub mod posted;
 
 use itertools::Itertools;
 
@@ -24,6 +25,7 @@ pub fn report(report: &Report) -> String {
         ),
     ];
     page.splice(1..1, wording::of_protocol(report).iter().map(|line| prose(line)));
+    page.extend(wording::since(report).map(|since| prose(&since) + "."));
     page.extend(list("Missing from this review", report.gaps.iter().map(|gap| prose(gap))));
 
     for (heading, findings) in wording::sections(report) {
@@ -45,8 +47,9 @@ pub fn finding(finding: &Finding) -> String {
     let mut parts = vec![
         format!("### {} {severity}: {}", prose(id), prose(&finding.title)),
         format!(
-            "{}, {kind}. **{standing}**: {}.",
+            "{}, {kind}{}. **{standing}**: {}.",
             code(&wording::place(place)),
+            finding.history.map_or(String::new(), |history| format!(", {history}")),
             prose(&finding.reason)
         ),
         block(&place.quote),

@@ -11,6 +11,7 @@ use super::wording;
 use crate::domain::finding::{Finding, Standing, Support};
 use crate::domain::judge::Outcome;
 use crate::domain::report::{CheckStatus, Reading, Report, VoiceStatus};
+use crate::domain::since::History;
 use crate::domain::text::{one_line, printable};
 
 const BOLD: Style = Style::new().bold();
@@ -37,6 +38,7 @@ pub fn report(report: &Report, width: usize) -> String {
     } else {
         page.findings("Not blocking", rest().filter(|it| it.standing.is_open()));
     }
+    page.findings("Fixed", rest().filter(|it| it.standing == Standing::Fixed));
     page.findings(
         "Behaviour changed on purpose",
         rest().filter(|it| it.standing == Standing::Intended),
@@ -58,6 +60,7 @@ pub fn report(report: &Report, width: usize) -> String {
             )
         }),
     );
+    page.list("Since the earlier run", since(report));
     page.list("Questions", report.questions.iter().cloned());
     if report.convergence.is_some() {
         page.list("Verified correct", report.verified_correct.iter().cloned());
@@ -71,6 +74,15 @@ pub fn report(report: &Report, width: usize) -> String {
 
 pub fn finding_in_full(report: &Report, finding: &Finding, width: usize) -> String {
     diagnostic::render(report, finding, width, true) + "\n"
+}
+
+fn since(report: &Report) -> impl Iterator<Item = String> {
+    let with = |history| {
+        let open = report.findings.iter().filter(|it| it.standing.is_open());
+        let ids = open.filter(|it| it.history == Some(history)).map(|it| &it.id).join(", ");
+        (!ids.is_empty()).then(|| format!("{history}: {ids}"))
+    };
+    [wording::since(report), with(History::New), with(History::Open)].into_iter().flatten()
 }
 
 /// One line for each reason, with the files that it applies to.

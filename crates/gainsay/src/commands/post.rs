@@ -1,0 +1,53 @@
+//! `gainsay post`.
+
+use std::fs::File;
+
+use gainsay_core::{Error, Format, Posted, Posting, Result};
+
+use crate::args::PostArgs;
+use crate::context::{Context, cannot, read_at_most};
+use crate::exit::Exit;
+use crate::output::{confirm, indented, note, print, print_json};
+
+const MAX_REPORT_MEGABYTES: u64 = 64;
+
+pub async fn post(args: &PostArgs, context: &Context) -> Result<Exit> {
+    let posting = prepare(args, context).await?;
+    note(&posting.describe());
+    if !args.yes && !confirm("Post it?") {
+        return Err(Error::input("nothing was posted").with_hint("--yes posts without asking"));
+    }
+    let posted = posting.publish().await.inspect_err(|_| {
+        note("the review is kept, and posting again repeats nothing");
+    })?;
+    posted.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    match args.output.format {
+        Some(Format::Json) => print_json(&posted)?,
+        _ => print(&describe(&posted))?,
+    }
+    Ok(Exit::Success)
+}
+
+async fn prepare(args: &PostArgs, context: &Context) -> Result<Posting> {
+    let (project, to) = (context.project()?, args.to.as_deref());
+    let Some(path) = &args.from else {
+        return project.post_run(args.run.as_deref(), to, args.max_comments).await;
+    };
+    let to = to.ok_or_else(|| {
+        Error::input("a report in a file cannot choose where it is posted")
+            .with_hint("name the pull request with --to")
+    })?;
+    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
+    let json = read_at_most(file, MAX_REPORT_MEGABYTES, "the report")?;
+    project.post_file(&json, to, args.max_comments).await
+}
+
+fn describe(posted: &Posted) -> String {
+    format!(
+        "{} the summary on {}; comments on lines: {} new, {} updated\n",
+        if posted.is_first { "posted" } else { "updated" },
+        indented(&posted.address),
+        posted.new_comments,
+        posted.updated_comments,
+    )
+}
