@@ -1,14 +1,9 @@
 # Reviews merge requests, and posts the review from a job of its own. See docs/ci.md.
-variables:
-  # An image that has gainsay and git and, for proofs, the project's tools and dependencies.
-  GAINSAY_IMAGE: ""
-  GAINSAY_ARGS: ""
-
 .gainsay:
   image: $GAINSAY_IMAGE
   stage: test
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+    - if: &own_branch $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
   before_script:
     - address=$CI_MERGE_REQUEST_PROJECT_URL/-/merge_requests/$CI_MERGE_REQUEST_IID
 
@@ -35,7 +30,9 @@ gainsay-review:
 gainsay-post:
   extends: .gainsay
   needs: [gainsay-review]
-  when: always
+  rules:
+    - if: *own_branch
+      when: always
   # Scope GAINSAY_POST_TOKEN to this environment, and the review's job never has it.
   environment:
     name: gainsay-post

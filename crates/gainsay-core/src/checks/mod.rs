@@ -26,14 +26,12 @@ use crate::engine::{Engine, Flow, both};
 use crate::error::Result;
 use crate::repo::Snapshot;
 
-const REPORTER: &str = "checks";
+pub const REPORTER: &str = "checks";
 
 /// The most that one check raises. Its output tells of the rest.
 const MAX_FINDINGS: usize = 10;
 const MAX_LISTED: usize = 20;
 const LISTED_BYTES: usize = 200;
-
-pub const REPORTER: &str = "checks";
 
 pub struct CheckSettings {
     pub test_command: Option<String>,

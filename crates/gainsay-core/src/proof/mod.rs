@@ -8,8 +8,8 @@ mod probe;
 mod recheck;
 mod trial;
 
-pub use observe::observe;
 pub use files::edited_files;
+pub use observe::observe;
 pub use probe::{Comparison, compare};
 pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
 pub use trial::try_out;

@@ -113,7 +113,7 @@ impl Earlier {
 
 impl Carried {
     fn is_by_a_check(&self) -> bool {
-        self.finding.is_reported_by(checks::REPORTER)
+        self.finding.reporters.first().is_some_and(|first| first == checks::REPORTER)
     }
 
     /// The bare claim: nothing that was run or said about the earlier code goes with it.

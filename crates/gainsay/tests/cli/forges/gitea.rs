@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::gitea_server::Gitea;
 use super::{every_kind_of_line, title};
 use crate::shop;
-use crate::world::{World, has_program, text};
+use crate::world::{World, eventually, has_program, text, with};
 
 /// Pushes a world's two branches to the new repository `own/shop`, and returns its owner's token.
 fn publish(gitea: &Gitea, world: &mut World, private: bool) -> String {
@@ -13,14 +13,15 @@ fn publish(gitea: &Gitea, world: &mut World, private: bool) -> String {
     gitea.api(&token, "POST user/repos", json!({"name": "shop", "private": private}));
     world.git(&format!("remote add origin {}", gitea.remote("own", "own/shop")));
     world.git("push --quiet origin main");
+    // Gitea takes a push in only after git has returned.
+    eventually(|| gitea.api(&token, "GET repos/own/shop", json!({}))["empty"] == false);
     world.set("GITEA_TOKEN", &token);
     token
 }
 
 fn open(gitea: &Gitea, token: &str, world: &World, fields: Value) {
     world.git("push --quiet origin topic");
-    let request =
-        crate::world::with(json!({"base": "main", "head": "topic", "title": "Tidy"}), fields);
+    let request = with(json!({"base": "main", "head": "topic", "title": "Tidy"}), fields);
     gitea.api(token, "POST repos/own/shop/pulls", request);
 }
 

@@ -31,7 +31,7 @@ impl Gitea {
         let settings = format!(
             "RUN_USER = {user}\nI_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n\
              [server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {url}/\n\
-             USE_SUB_URL_PATH = {}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
+             LOCAL_ROOT_URL = {url}/\nUSE_SUB_URL_PATH = {}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
              [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 30000\n\
              [security]\nINSTALL_LOCK = true\n[api]\nMAX_RESPONSE_ITEMS = 3\n\
              [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n",
