@@ -94,13 +94,13 @@ pub fn checkers(snapshot: &Snapshot, change: &Change) -> Result<Vec<Checker>> {
 
 impl Checker {
     fn in_folder(snapshot: &Snapshot, folder: &str, is_python: bool) -> Result<Option<Self>> {
-        let find = |candidates: &[(&str, &str)]| {
+        let find = |candidates: &[(&str, &str)]| -> Result<_> {
             for (name, sign) in candidates {
                 let path = format!("{folder}{name}");
                 if let Some(text) =
                     snapshot.unmasked(Side::Head, &path)?.filter(|it| it.contains(sign))
                 {
-                    return Result::Ok(Some((path, text)));
+                    return Ok(Some((path, text)));
                 }
             }
             Ok(None)

@@ -9,7 +9,7 @@ use super::run::Run;
 use super::{Project, RunState};
 use crate::domain::change::Change;
 use crate::domain::estimate::Estimate;
-use crate::domain::text::count;
+use crate::domain::text::{clip, count};
 use crate::engine::{Engine, Event, Halt, Observer};
 use crate::error::{Error, Result};
 use crate::repo::{Pinned, Target};
@@ -129,6 +129,9 @@ impl<'a> Review<'a> {
             let mut report =
                 review(engine, &self.change, &plan.settings, plan.earlier.as_ref()).await?;
             report.limitations.extend(plan.limitations());
+            let miscount = plan.pinned.pull_request.as_ref().map(|it| it.check_files(&self.change));
+            let miscount = miscount.and_then(Result::err).map(|error| error.to_string());
+            report.limitations.extend(miscount.map(|text| clip(&text, 2000).into_owned()));
             Ok(report)
         };
         Ok(match self.run.conduct(id, observer, protocol).await? {

@@ -14,7 +14,7 @@ pub struct PostArgs {
     #[arg(long, value_name = "FILE", conflicts_with = "run")]
     pub from: Option<PathBuf>,
     /// The pull request's number or address [default: the one that the run reviewed]
-    #[arg(long, env = "GAINSAY_TO", value_name = "PULL_REQUEST")]
+    #[arg(long, value_name = "PULL_REQUEST")]
     pub to: Option<String>,
     /// How many findings get a comment on their line; the rest are in the summary
     #[arg(long, env = "GAINSAY_MAX_COMMENTS", value_name = "N", default_value_t = 10)]

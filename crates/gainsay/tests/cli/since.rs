@@ -108,6 +108,17 @@ fn all_is_read_again_where_the_earlier_reading_does_not_hold() {
 }
 
 #[test]
+fn finding_of_a_check_is_fixed_only_if_that_check_has_run_again() {
+    let world = shop::world();
+    let suite = "--test-command '! grep -q \"> 50\" shop.py'";
+    world.review_and_run(suite).exits(1);
+    world.write("shop.py", shop::head().replace("> 50", "> 49")).commit("Mend");
+    assert!(world.review("--since last").exits(3).json()["gaps"].to_string().contains("unsettled"));
+    let ran = world.review_and_run(&format!("{suite} --since last")).exits(0);
+    assert_eq!(histories(&ran), ["fixed fixed"]);
+}
+
+#[test]
 fn what_an_incomplete_run_left_unread_is_read() {
     let world = shop::world();
     world.gainsay("review --no-run").exits(3);

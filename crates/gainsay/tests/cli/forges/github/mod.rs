@@ -3,6 +3,7 @@
 mod files;
 mod server;
 
+use gainsay_core::{Folders, Project};
 use serde_json::json;
 
 pub use self::server::GitHub;
@@ -72,6 +73,31 @@ fn over_300_files_come_from_git_whether_or_not_the_forge_lists_them() {
     let ran = world.review("12").exits(0);
     assert_eq!(ran.coverage().len(), 321);
     assert!(ran.json()["limitations"].to_string().contains("the diff is too large"));
+}
+
+#[test]
+fn count_of_files_that_differs_from_the_forges_is_reported() {
+    let (world, github) = reviewed(json!({}));
+    let is_reported =
+        || world.review("12").json()["limitations"].to_string().contains("git finds 1");
+    assert!(!is_reported());
+    github.state().fields.insert("changed_files".into(), json!(2));
+    assert!(is_reported());
+}
+
+#[tokio::test]
+async fn library_tells_an_issue_and_the_state_of_a_pull_request() {
+    let mut world = shop::world();
+    let github = GitHub::new(&mut world);
+    github.state().fields.insert("draft".into(), json!(true));
+    let (state, cache) = (world.outside("state"), world.outside("cache"));
+    let environment = [("PATH", "/usr/bin:/bin"), ("GH_HOST", &github.url)].into_iter().collect();
+    let folders = Folders { state, cache, everything: None };
+    let project = Project::open(&world.current, &folders, &environment).unwrap();
+
+    let issue = project.issue(&format!("{}/own/shop/issues/3", github.url)).await.unwrap();
+    assert_eq!((&*issue.title, &*issue.text), ("Untidy", ""));
+    assert_eq!(project.pull_request("12").await.unwrap().state.to_string(), "draft");
 }
 
 #[test]

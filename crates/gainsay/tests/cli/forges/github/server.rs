@@ -68,6 +68,7 @@ fn route(state: &mut State, request: &Request) -> Response {
             });
             Response::json(200, with(pull, state.fields.clone().into()))
         }
+        ("GET", ["issues", "3"]) => Response::json(200, json!({"title": "Untidy", "body": null})),
         ("GET", ["pulls", "12", "files"]) => {
             list(state.files().iter().map(|name| json!({"filename": name})).collect())
         }
