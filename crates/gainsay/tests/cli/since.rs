@@ -84,7 +84,7 @@ fn finding_follows_a_renamed_file_and_ends_with_a_deleted_one() {
     world.git("mv shop.py prices.py");
     world.commit("Rename");
     assert_eq!(world.review("--since last").exits(1).finding()["file"], "prices.py");
-    world.git("rm --quiet prices.py");
+    world.git("rm --quiet prices.py cart.py");
     world.commit("Delete");
     assert_eq!(world.review("--since last").exits(0).finding()["reason"], "its file is gone");
 }

@@ -71,7 +71,8 @@ impl Gitea {
     /// `request` is a method and a path.
     pub fn api(&self, token: &str, request: &str, body: Value) -> Value {
         let (method, path) = request.split_once(' ').unwrap();
-        let (body, Self { host, sub_path, .. }) = (body.to_string(), self);
+        let body = if method == "GET" { String::new() } else { body.to_string() };
+        let Self { host, sub_path, .. } = self;
         let mut stream = TcpStream::connect(host).unwrap();
         let head = format!(
             "{method} {sub_path}/api/v1/{path} HTTP/1.0\r\nhost: {host}\r\n\
