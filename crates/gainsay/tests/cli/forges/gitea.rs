@@ -84,7 +84,9 @@ fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
     }
     let comments = gitea.on_lines(&token, 1);
     let placed = comments.iter().map(|it| {
-        let line = text(&it["diff_hunk"]).lines().last().unwrap_or_default();
+        // Gitea cuts its excerpt from a diff of one path, in which a renamed file has no old side.
+        let old_line = format!("old line {}", it["original_position"]);
+        let line = text(&it["diff_hunk"]).lines().last().unwrap_or(&old_line);
         format!("{} in {}: {line}", title(&it["body"]), text(&it["path"]))
     });
     assert_eq!(
@@ -95,7 +97,7 @@ fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
             "Removed in kept.py: -kept_30 = 30",
             "Deleted in gone.py: -gone = 1",
             "Renamed in new name.py: +moved_20 = 21",
-            "Before the rename in new name.py: -moved_20 = 20",
+            "Before the rename in new name.py: old line 20",
             "Blames in kept.py: +again = 2",
         ]
     );
