@@ -7,8 +7,8 @@ use super::claim::Vote;
 use super::convergence::{Confidence, Convergence};
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
-use super::tally::Tally;
 use super::since::Since;
+use super::tally::Tally;
 use crate::error::{Error, Result};
 
 /// The version of the JSON form. Fields may be added without raising it.

@@ -3,9 +3,9 @@
 //! Text from models and repositories stays text in each of them.
 
 mod adverse;
+mod annotations;
 mod comment;
 mod html;
-mod annotations;
 mod markdown;
 mod script;
 mod terminal;

@@ -77,6 +77,7 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<&Finding>)> {
         _ if report.gate.blocks(finding) => "Blocking",
         _ if report.gate.escalates(finding) => "For a person to decide",
         (_, standing) if standing.is_open() => "Not blocking",
+        (_, Standing::Fixed) => "Fixed",
         (_, Standing::PreExisting) => "There before this change",
         (_, Standing::Intended) => "Behaviour changed on purpose",
         _ => "Set aside",

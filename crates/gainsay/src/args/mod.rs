@@ -1,7 +1,7 @@
 //! The command line. Each flag is described here, once.
 
-mod protocol;
 mod post;
+mod protocol;
 mod settings;
 
 use std::fmt::Debug;

@@ -61,8 +61,9 @@ fn edit_that_mends_nothing_leaves_the_finding_proven_under_its_fingerprint() {
 
 #[test]
 fn unproven_finding_is_fixed_only_when_new_code_is_cited_against_it() {
-    for depth in ["normal", "quick"] {
-        let args = format!("--no-run --depth {depth}");
+    let committee = "--protocol committee --reviewers reader --fail-on P1";
+    for manner in ["", "--depth quick", "--protocol duel --reviewers reader", committee] {
+        let args = format!("--no-run {manner}");
         let world = reviewed(json!({}), &args);
         world.write("shop.py", shop::head().replace("> 50", "> 49")).commit("Mend");
         let again = |fresh| world.review_and_run(&format!("{args} --since last {fresh}"));

@@ -76,13 +76,15 @@ fn over_300_files_come_from_git_whether_or_not_the_forge_lists_them() {
 }
 
 #[test]
-fn count_of_files_that_differs_from_the_forges_is_reported() {
+fn count_of_files_that_differs_from_the_forges_is_reported_and_stops_a_committee() {
     let (world, github) = reviewed(json!({}));
     let is_reported =
         || world.review("12").json()["limitations"].to_string().contains("git finds 1");
     assert!(!is_reported());
+    world.review("12 --protocol committee").exits(0);
     github.state().fields.insert("changed_files".into(), json!(2));
     assert!(is_reported());
+    world.review("12 --protocol committee").refuses("the forge: shop.py\n  git: shop.py");
 }
 
 #[tokio::test]
