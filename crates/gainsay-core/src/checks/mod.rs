@@ -26,7 +26,7 @@ use crate::engine::{Engine, Flow, both};
 use crate::error::Result;
 use crate::repo::Snapshot;
 
-const REPORTER: &str = "checks";
+pub const REPORTER: &str = "checks";
 
 /// The most that one check raises. Its output tells of the rest.
 const MAX_FINDINGS: usize = 10;

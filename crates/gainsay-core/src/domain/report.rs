@@ -7,6 +7,7 @@ use super::claim::Vote;
 use super::convergence::{Confidence, Convergence};
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
+use super::since::Since;
 use super::tally::Tally;
 use crate::error::{Error, Result};
 
@@ -24,6 +25,8 @@ pub struct Report {
     pub label: String,
     pub gate: Gate,
     pub target: Subject,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Since>,
     pub coverage: Coverage,
     pub voices: Vec<Voice>,
     /// The readers that failed to read some part of the change.

@@ -8,6 +8,7 @@ mod probe;
 mod recheck;
 mod trial;
 
+pub use files::edited_files;
 pub use observe::observe;
 pub use probe::{Comparison, compare};
 pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
