@@ -22,6 +22,8 @@ pub enum ErrorKind {
     Git,
     Journal,
     Io,
+    /// A cap or a lost voice stopped a run that has no partial result. It can be resumed.
+    Incomplete,
 }
 
 impl Error {

@@ -25,6 +25,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod checks;
+mod council;
 mod domain;
 mod engine;
 mod environment;
@@ -42,20 +43,23 @@ mod runner;
 mod sandbox;
 mod settings;
 
+pub use council::Proposal;
+pub use domain::council::{Decision, MotionType, Recommendation};
 pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};
 pub use domain::finding::{Finding, Severity, Standing};
 pub use domain::judge::{FailOn, Outcome};
 pub use domain::report::{ChangeType, Report};
 pub use domain::synthesis::{Round, Synthesis};
-pub use domain::text::printable;
+pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
 pub use journal::PendingRequest;
 pub use model::Dollars;
 pub use project::{
-    Area, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary, Waiting,
+    Area, Council, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary,
+    Waiting,
 };
 pub use proof::{Recheck, RecheckState, Rechecked};
 pub use render::{Format, reproduction_script};

@@ -10,6 +10,7 @@ mod transcripts;
 
 use std::process::ExitCode;
 
+use gainsay_core::ErrorKind;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::args::Cli;
@@ -22,7 +23,10 @@ async fn main() -> ExitCode {
         Ok(exit) => exit.into(),
         Err(error) => {
             output::error(&error);
-            Exit::Unusable.into()
+            match error.kind() {
+                ErrorKind::Incomplete => Exit::Incomplete.into(),
+                _ => Exit::Unusable.into(),
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use gainsay_core::{Error, Format, Report, Result, RunState, Waiting, printable};
+use gainsay_core::{Error, Format, Recommendation, Result, RunState, Waiting, printable};
 
 use crate::args::OutputArgs;
 use crate::context::cannot;
@@ -51,12 +51,16 @@ pub fn indented(text: &str) -> String {
 
 /// Asks at the terminal. With none, the answer is no.
 pub fn confirm(question: &str) -> bool {
+    matches!(ask(&format!("{question} [y/N]")).as_deref(), Some("y" | "Y" | "yes"))
+}
+
+/// A line from the person at the terminal, if there is one.
+pub fn ask(question: &str) -> Option<String> {
     if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return false;
+        return None;
     }
-    let _ = write!(anstream::stderr(), "{question} [y/N] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim(), "y" | "Y" | "yes")
+    let _ = write!(anstream::stderr(), "{question} ");
+    Some(io::stdin().lines().next()?.ok()?.trim().to_owned())
 }
 
 pub fn width() -> usize {
@@ -88,9 +92,10 @@ impl OutputArgs {
         match state {
             RunState::Finished(report) => {
                 print(&self.format().report(report, width()))?;
-                self.write_files(report)?;
+                self.write_files(&report.run, |format| format.report(report, width()))?;
                 Ok(report.outcome.into())
             }
+            RunState::Recommended(it) => self.present_council(it, Format::recommendation),
             RunState::Waiting(waiting) if self.format() == Format::Json => {
                 print_json(waiting).map(|()| Exit::Waiting)
             }
@@ -100,10 +105,19 @@ impl OutputArgs {
         }
     }
 
-    fn write_files(&self, report: &Report) -> Result<()> {
+    pub fn present_council(
+        &self,
+        it: &Recommendation,
+        render: fn(Format, &Recommendation, usize) -> String,
+    ) -> Result<Exit> {
+        print(&render(self.format(), it, width()))?;
+        self.write_files(&it.run, |format| render(format, it, width())).map(|()| Exit::Success)
+    }
+
+    fn write_files(&self, run: &str, render: impl Fn(Format) -> String) -> Result<()> {
         self.files().try_for_each(|(path, format)| {
-            let hint = format!("nothing is lost: `gainsay show {}` has the report", report.run);
-            fs::write(path, format.report(report, width()))
+            let hint = format!("nothing is lost: `gainsay show {run}` has the report");
+            fs::write(path, render(format))
                 .map_err(|error| cannot("write", path, &error).with_hint(hint))?;
             note(&format!("wrote {}", path.display()));
             Ok(())

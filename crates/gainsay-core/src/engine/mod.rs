@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
@@ -120,6 +121,20 @@ impl Engine {
     /// The id of a finding in this run. Each key stands for one report of it.
     pub fn finding_id(&self, keys: &[String]) -> Result<String> {
         Ok(format!("F{}", self.journal.finding_number(&self.run, keys)?))
+    }
+
+    /// What an earlier invocation of this run remembered under a key.
+    pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.journal.effect(&self.run, key)
+    }
+
+    /// Stores an effect that is neither an answer nor a run of code. False if the key has one.
+    pub fn remember(&self, key: &str, value: &impl Serialize) -> Result<bool> {
+        self.journal.record(&self.run, key, value)
+    }
+
+    pub fn notify(&self, line: String) {
+        self.progress.notify(line);
     }
 
     pub fn usage(&self) -> Usage {

@@ -66,6 +66,10 @@ impl Progress {
         Self { observer, next_task: AtomicU64::new(0) }
     }
 
+    pub fn notify(&self, line: String) {
+        (self.observer)(Event::Notice(line));
+    }
+
     pub fn begin(&self, activity: String) -> Task<'_> {
         self.announce(activity, true)
     }

@@ -30,6 +30,11 @@ pub enum Step {
     Prove,
     Examine,
     Reply,
+    Speak,
+    Question,
+    Moderate,
+    Recommend,
+    Confirm,
 }
 
 #[derive(Clone, Debug, Serialize)]

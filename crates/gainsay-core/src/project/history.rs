@@ -5,8 +5,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Project;
-use super::plan::Plan;
+use super::plan::{Job, Plan};
+use super::{Project, council};
+use crate::domain::council::Recommendation;
 use crate::domain::judge::judge;
 use crate::domain::report::Report;
 use crate::domain::text::decode;
@@ -18,6 +19,7 @@ use crate::review::answers;
 #[derive(Debug)]
 pub enum RunState {
     Finished(Box<Report>),
+    Recommended(Box<Recommendation>),
     Waiting(Waiting),
 }
 
@@ -51,22 +53,28 @@ impl Project {
         let summary = |stored: StoredRun| {
             let plan: Plan = stored_json(stored.plan)?;
             let report = stored.report.filter(|_| !stored.is_waiting);
-            let report =
-                report.map(|report| self.judged(stored_json(report)?, &plan)).transpose()?;
-            let findings = report.iter().flat_map(|report| &report.findings);
+            let state = report.map(|report| self.finished(report, &plan)).transpose()?;
+            let (outcome, open_findings) = match state {
+                Some(RunState::Finished(report)) => {
+                    let open = report.findings.iter().filter(|it| it.standing.is_open());
+                    (report.outcome.to_string(), open.count())
+                }
+                Some(RunState::Recommended(it)) => (it.outcome.to_string(), it.fixes.len()),
+                _ if stored.is_waiting => ("waiting".to_owned(), 0),
+                _ => ("unfinished".to_owned(), 0),
+            };
             Ok(RunSummary {
-                outcome: match &report {
-                    Some(report) => report.outcome.to_string(),
-                    None if stored.is_waiting => "waiting".to_owned(),
-                    None => "unfinished".to_owned(),
-                },
-                open_findings: findings.filter(|finding| finding.standing.is_open()).count(),
+                outcome,
+                open_findings,
                 run: stored.id,
                 command: stored.command,
                 used_at: stored.used_at,
                 base: plan.pinned.base,
                 head: plan.pinned.head,
-                description: plan.pinned.description,
+                description: match &plan.job {
+                    Job::Council(agenda) => council::title(agenda),
+                    _ => plan.pinned.description,
+                },
             })
         };
         self.journal.runs("", u32::MAX)?.into_iter().map(summary).collect()
@@ -82,14 +90,27 @@ impl Project {
             }));
         }
         let report = stored.report.ok_or_else(|| unfinished(&stored.id))?;
-        let report = self.judged(stored_json(report)?, &stored_json(stored.plan)?)?;
-        Ok(RunState::Finished(Box::new(report)))
+        self.finished(report, &stored_json(stored.plan)?)
+    }
+
+    /// A stored result, with what people have said about it since.
+    fn finished(&self, result: Value, plan: &Plan) -> Result<RunState> {
+        if let Job::Council(_) = plan.job {
+            let it: Recommendation = stored_json(result)?;
+            let decision = self.decision(&it.run)?;
+            return Ok(RunState::Recommended(Box::new(Recommendation { decision, ..it })));
+        }
+        Ok(RunState::Finished(Box::new(self.judged(stored_json(result)?, plan)?)))
     }
 
     /// The report of a run that has finished.
     pub fn report(&self, run: Option<&str>) -> Result<Report> {
         match self.state(run)? {
             RunState::Finished(report) => Ok(*report),
+            RunState::Recommended(it) => {
+                Err(Error::input(format!("run {} is a council, and not a review", it.run))
+                    .with_hint("`gainsay runs` lists the others"))
+            }
             RunState::Waiting(waiting) => Err(unfinished(&waiting.run)),
         }
     }

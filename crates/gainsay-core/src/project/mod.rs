@@ -1,5 +1,6 @@
 //! What a caller can do in one repository: the library's front door.
 
+mod council;
 mod dismissals;
 mod doctor;
 mod history;
@@ -13,6 +14,7 @@ mod upkeep;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use council::Council;
 pub use dismissals::Dismissed;
 pub use doctor::{Area, Diagnosis, Health};
 pub use history::{RunState, RunSummary, Waiting};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Project, dismissals};
+use crate::council::Agenda;
 use crate::domain::dismissal::Dismissal;
 use crate::error::Result;
 use crate::model::ModelSettings;
@@ -33,6 +34,7 @@ pub(super) struct Plan {
 pub(super) enum Job {
     #[default]
     Review,
+    Council(Box<Agenda>),
 }
 
 impl Project {

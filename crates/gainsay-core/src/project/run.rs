@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::plan::{Job, Plan};
-use super::{Project, Review, RunState, Waiting};
+use super::{Council, Project, Review, RunState, Waiting};
 use crate::domain::digest;
 use crate::engine::{Engine, Event, Flow, Halt, Lab, Observer};
 use crate::error::Result;
@@ -37,8 +37,9 @@ impl Project {
         let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
         let run = Run::new(self, plan, snapshot)?;
         self.journal.reenter(&id, &run.plan)?;
-        match run.plan.job {
+        match run.plan.job.clone() {
             Job::Review => Review::new(run)?.conduct(id, observer).await,
+            Job::Council(agenda) => Council::new(run, *agenda)?.conduct(id, observer).await,
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod adverse;
 mod comment;
+mod council;
 mod html;
 mod markdown;
 mod script;
@@ -12,6 +13,7 @@ mod wording;
 
 pub use script::reproduction_script;
 
+use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
 use crate::domain::synthesis::{Item, Synthesis};
@@ -61,6 +63,24 @@ impl Format {
         } else {
             self.report(report, width)
         }
+    }
+
+    pub fn recommendation(self, it: &Recommendation, width: usize) -> String {
+        match self {
+            Self::Terminal => terminal::council::recommendation(it, width),
+            Self::Markdown => markdown::council::recommendation(it),
+            Self::Json => json(it),
+        }
+    }
+
+    /// A council's whole debate, and then its recommendation.
+    pub fn transcript(self, it: &Recommendation, width: usize) -> String {
+        let debate = match self {
+            Self::Terminal => terminal::council::transcript(it, width),
+            Self::Markdown => markdown::council::transcript(it),
+            Self::Json => String::new(),
+        };
+        debate + &self.recommendation(it, width)
     }
 
     /// One finding of a report, in full.

@@ -8,7 +8,7 @@ use crate::domain::convergence::Convergence;
 use crate::domain::finding::{Exchange, Finding, Standing, Support, Turn};
 use crate::domain::judge::Outcome;
 use crate::domain::proof::{Behaviour, Observation, Proof};
-use crate::domain::report::{Reading, Report};
+use crate::domain::report::{Reading, Report, Usage};
 use crate::domain::text::count;
 
 /// One side of a dispute: its last word, and all the code that it has cited.
@@ -130,7 +130,10 @@ pub fn coverage(report: &Report) -> String {
 }
 
 pub fn usage(report: &Report) -> String {
-    let usage = report.usage;
+    spending(report.usage)
+}
+
+pub fn spending(usage: Usage) -> String {
     let mut parts = vec![count(usage.calls as usize, "call")];
     parts.extend(
         (usage.reused > 0)

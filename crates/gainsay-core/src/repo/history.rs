@@ -52,6 +52,21 @@ impl Repository {
         })
     }
 
+    /// The branch that is checked out.
+    pub fn branch(&self) -> Result<Option<String>> {
+        if self.is_plain_folder {
+            return Ok(None);
+        }
+        self.git(["symbolic-ref", "--quiet", "--short", "HEAD"]).answer()
+    }
+
+    /// The paths in the index.
+    pub fn tracked_paths(&self) -> Result<Vec<String>> {
+        self.ensure_exists()?;
+        let listing = self.git(["ls-files", "-z"]).text()?;
+        Ok(listing.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// The default branch's short name and its commit.
     pub(super) fn default_branch(&self) -> Result<Option<(String, String)>> {
         let format = "--format=%(refname) %(objectname) %(symref)";

@@ -21,6 +21,8 @@ pub enum Target {
     Staged,
     /// Every file as it is now, as if all of it were new.
     Everything,
+    /// No file at all, for a run that is not about code.
+    Nothing,
     Commit(String),
     /// The commits of the second revision since its merge base with the first.
     Range(String, String),
@@ -77,6 +79,11 @@ impl Repository {
             }
             Target::Unmerged => self.pin_unmerged()?,
             Target::Everything => self.pin_everything()?,
+            Target::Nothing => {
+                let head = self.on_top(None, self.git(["mktree"]).input("").text()?)?;
+                let trusted = self.find_commit("HEAD")?.map(|commit| commit.id);
+                Pinned { trusted, ..self.pair(None, head, "no code", None) }
+            }
             Target::Uncommitted => {
                 let last = self.find_commit("HEAD")?;
                 let head = self.freeze_work(last.as_ref())?;

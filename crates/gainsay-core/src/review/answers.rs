@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::council::answers as council;
 use crate::domain::citation::Citation;
 use crate::domain::claim::{Claim, Ground, Reaction, Stance, Vote};
 use crate::domain::finding::Severity;
@@ -139,6 +140,11 @@ pub fn check(step: Step, text: &str) -> Result<(), String> {
         Step::Prove => parse::<Attempt>(text).map(drop),
         Step::Examine => parse::<Examination>(text).map(drop),
         Step::Reply => parse::<Replies>(text).map(drop),
+        Step::Speak => parse::<council::Speech>(text).map(drop),
+        Step::Question => parse::<council::Questioning>(text).map(drop),
+        Step::Moderate => parse::<council::Moderation>(text).map(drop),
+        Step::Recommend => parse::<council::Ruling>(text).map(drop),
+        Step::Confirm => parse::<council::Confirmations>(text).map(drop),
     }
 }
 

@@ -9,7 +9,7 @@ mod docket;
 mod estimate;
 mod examine;
 mod minutes;
-mod pack;
+pub mod pack;
 mod probe;
 pub mod prompts;
 mod protocols;

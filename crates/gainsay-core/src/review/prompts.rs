@@ -32,7 +32,9 @@ const TEMPLATES: &[(&str, &str)] = &templates![
     "probe-result"
 ];
 
-static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
+static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| environment(TEMPLATES));
+
+pub fn environment(templates: &[(&'static str, &'static str)]) -> Environment<'static> {
     let mut environment = Environment::new();
     let mut syntax = SyntaxConfig::builder();
     syntax.trim_blocks(true).keep_trailing_newline(true);
@@ -43,11 +45,11 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment.add_filter("quoted", |text: &str| {
         printable(text.trim_end()).split('\n').map(|line| format!("> {line}")).join("\n")
     });
-    for (name, source) in TEMPLATES {
+    for (name, source) in templates {
         environment.add_template(name, source).expect("the templates are valid");
     }
     environment
-});
+}
 
 pub fn render(name: &str, context: serde_json::Value) -> String {
     let template = ENVIRONMENT.get_template(name).expect("every step has a template");

@@ -1,5 +1,6 @@
 //! The command line. Each flag is described here, once.
 
+mod council;
 mod protocol;
 mod settings;
 
@@ -12,6 +13,7 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use gainsay_core::Format;
 use strum::VariantNames;
 
+pub use council::CouncilArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 
 /// A code reviewer that has to prove what it says.
@@ -28,7 +30,8 @@ pub struct Cli {
 impl Cli {
     /// Reads the flags and variables, or exits with the usage.
     pub fn from_process() -> Self {
-        let matches = without_empty_variables(Self::command()).get_matches();
+        let command = Self::command().mut_subcommand("council", council::without_review_flags);
+        let matches = without_empty_variables(command).get_matches();
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }
@@ -46,6 +49,8 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
 pub enum Command {
     /// Review a change
     Review(Box<ReviewArgs>),
+    /// Have advocates and critics debate a motion, and get a recommendation
+    Council(Box<CouncilArgs>),
     /// List the runs in the journal, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full
@@ -154,6 +159,9 @@ pub struct ShowArgs {
 pub struct ResumeArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
+    /// Answer yes at a council's gate
+    #[arg(long, short)]
+    pub yes: bool,
     #[command(flatten)]
     pub limits: LimitArgs,
     #[command(flatten)]

@@ -69,6 +69,7 @@ async fn replay(
     loop {
         let waiting = match state {
             RunState::Finished(report) => return Ok(*report),
+            RunState::Recommended(_) => unreachable!("the demo is a review"),
             RunState::Waiting(waiting) => waiting,
         };
         for request in &waiting.requests {

@@ -1,5 +1,6 @@
 //! One file for each command, or for a few small ones that belong together.
 
+mod council;
 mod demo;
 mod dismiss;
 mod doctor;
@@ -21,6 +22,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
     let context = Context::gather(cli.folder.as_deref())?;
     match cli.command {
         Command::Review(args) => review::review(*args, &context).await,
+        Command::Council(args) => council::council(*args, &context).await,
         Command::Resume(args) => review::resume(args, &context).await,
         Command::Runs(args) => runs::list(&args, &context),
         Command::Show(args) => runs::show(args, &context),

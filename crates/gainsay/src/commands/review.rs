@@ -57,10 +57,11 @@ pub async fn resume(args: ResumeArgs, context: &Context) -> Result<Exit> {
     let project = context.project()?;
     let resumed =
         project.resume(args.run.as_deref(), args.limits.into_settings(), progress::observer());
-    conclude(interruptible(resumed).await, &args.output, &project, context)
+    let state = interruptible(resumed).await;
+    super::council::conclude_at_gate(state, args.yes, &args.output, &project, context).await
 }
 
-fn conclude(
+pub fn conclude(
     state: Option<Result<RunState>>,
     output: &OutputArgs,
     project: &Project,

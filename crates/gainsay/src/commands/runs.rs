@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gainsay_core::{Error, Format, Result, reproduction_script};
+use gainsay_core::{Error, Format, Result, RunState, reproduction_script};
 use jiff::tz::TimeZone;
 
 use crate::args::{FormatArgs, ShowArgs};
@@ -49,10 +49,11 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
                 .with_hint("as in `gainsay show F1 --script`"));
         }
         // Showing a report is no gate, so it succeeds whatever the report says.
-        return args
-            .output
-            .present(&project.state(run.as_deref())?, "gainsay")
-            .map(|_| Exit::Success);
+        match project.state(run.as_deref())? {
+            RunState::Recommended(it) => args.output.present_council(&it, Format::transcript)?,
+            state => args.output.present(&state, "gainsay")?,
+        };
+        return Ok(Exit::Success);
     };
 
     let report = project.report(run.as_deref())?;

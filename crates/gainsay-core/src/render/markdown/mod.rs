@@ -1,5 +1,6 @@
 //! The report as Markdown.
 
+pub mod council;
 pub(super) mod escape;
 
 use itertools::Itertools;

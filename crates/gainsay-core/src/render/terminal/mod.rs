@@ -1,5 +1,6 @@
 //! The report for a terminal: what blocks in full, the rest a line each, and the verdict last.
 
+pub mod council;
 mod diagnostic;
 
 use std::fmt::{Display, Write};

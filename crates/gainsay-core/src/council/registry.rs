@@ -1,0 +1,160 @@
+//! The table of fixes that caused regressions. People edit it, so only single cells are rewritten.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::domain::text::squeeze;
+use crate::error::{Error, Result};
+
+pub const FILE: &str = "council-fix-registry.md";
+
+const DESCRIPTION: &str = "fixdescription";
+const RESOLVED_BY: &str = "resolvedby";
+/// What people write, without its punctuation, for "by nothing yet".
+const STILL_OPEN: [&str; 9] =
+    ["", "na", "no", "none", "notyet", "open", "pending", "tbd", "unresolved"];
+
+/// The filled cells of a row, each with the heading of its column, in the order of the headings.
+pub type Row = Vec<(String, String)>;
+
+pub fn open_rows(text: &str) -> Result<Vec<Row>> {
+    Ok(entries(text)?.into_iter().map(|entry| entry.row).collect())
+}
+
+/// The text with these rows marked, if they are still there and open. No other byte changes.
+pub fn resolve(text: &str, rows: &[&Row], by: &str) -> Result<String> {
+    let mut text = text.to_owned();
+    for entry in entries(&text)?.into_iter().rev().filter(|entry| rows.contains(&&entry.row)) {
+        text.replace_range(entry.mark, &format!("{} {by} ", "|".repeat(entry.missing_bars)));
+    }
+    Ok(text)
+}
+
+/// An open row, and where its mark belongs.
+struct Entry {
+    row: Row,
+    mark: Range<usize>,
+    /// How many cells have to be opened first, in a row that ends early.
+    missing_bars: usize,
+}
+
+fn entries(text: &str) -> Result<Vec<Entry>> {
+    let lines = lines(text).collect_vec();
+    let is_rule = |cells: &[Range<usize>]| {
+        let mut cells = cells.iter().map(|cell| text[cell.clone()].trim().trim_matches(':'));
+        cells.all(|cell| !cell.is_empty() && cell.bytes().all(|byte| byte == b'-'))
+    };
+    let (mut entries, mut headings, mut has_table) = (Vec::new(), None, false);
+    for (index, cells) in lines.iter().enumerate().filter(|(_, cells)| !is_rule(cells)) {
+        let texts = cells.iter().map(|it| squeeze(&text[it.clone()]).replace("\\|", "|"));
+        let texts = texts.collect_vec();
+        let column = |name| texts.iter().position(|text| key(text) == name);
+        if let (Some(_), Some(resolved)) = (column(DESCRIPTION), column(RESOLVED_BY)) {
+            (headings, has_table) = (Some((texts, resolved)), true);
+        } else if lines.get(index + 1).is_some_and(|next| is_rule(next)) {
+            // Another table begins.
+            headings = None;
+        } else if let Some((headings, resolved)) = &headings
+            && texts.len() > 1
+            && texts.get(*resolved).is_none_or(|cell| STILL_OPEN.contains(&&*key(cell)))
+        {
+            let filled = headings.iter().cloned().zip(texts).enumerate();
+            let filled = filled.filter(|(at, (_, cell))| at != resolved && !cell.is_empty());
+            let row: Row = filled.map(|(_, pair)| pair).sorted().collect();
+            let end = cells[cells.len() - 1].end;
+            let mark = cells.get(*resolved).cloned().unwrap_or(end..end);
+            let missing_bars = (resolved + 1).saturating_sub(cells.len());
+            entries.extend((!row.is_empty()).then_some(Entry { row, mark, missing_bars }));
+        }
+    }
+    if !has_table && text.lines().any(|line| !line.trim().is_empty() && !line.contains('#')) {
+        return Err(Error::input(format!(
+            "{FILE} has no Markdown table with the columns Fix Description and Resolved By"
+        ))
+        .with_hint("restore its row of headings, or move the file away"));
+    }
+    Ok(entries)
+}
+
+/// The cells of each line that has a bar. The bars at its two ends are optional.
+fn lines(text: &str) -> impl Iterator<Item = Vec<Range<usize>>> {
+    let mut next = 0;
+    text.split(['\n', '\r']).filter_map(move |line| {
+        let start = next;
+        next += line.len() + 1;
+        let bars = line.match_indices('|').filter(|(at, _)| !line[..*at].ends_with('\\'));
+        let ends = bars.map(|(at, _)| start + at).chain([start + line.len()]);
+        let mut cells =
+            ends.scan(start, |from, end| Some(std::mem::replace(from, end + 1)..end)).collect_vec();
+        let is_blank =
+            |cell: &Range<usize>| text[cell.clone()].trim_matches('\u{feff}').trim().is_empty();
+        if cells.len() < 2 {
+            return None;
+        }
+        cells.pop_if(|cell| is_blank(cell));
+        Some(cells.split_off(usize::from(is_blank(&cells[0])))).filter(|it| !it.is_empty())
+    })
+}
+
+/// A heading or a word, whatever its case, spacing and emphasis.
+fn key(text: &str) -> String {
+    text.chars()
+        .filter(|c| c.is_alphanumeric() || *c >= '\u{2600}' && *c != '\u{feff}')
+        .collect::<String>()
+        .to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::samples::seeded;
+
+    fn resolved(text: &str) -> String {
+        resolve(text, &open_rows(text).unwrap().iter().collect_vec(), "new.md").unwrap()
+    }
+
+    #[test]
+    fn row_that_ends_early_gets_its_cell_and_other_tables_are_left_alone() {
+        let other = "\n| Who | When |\n|---|---|\n| a | |\n";
+        let table = "Fix Description | Motion | Note | **Resolved by**\n-|-|-|-\n";
+        assert_eq!(
+            resolved(&format!("{table}a | b\nc | d | | ✅\n{other}")),
+            format!("{table}a | b|| new.md \nc | d | | ✅\n{other}")
+        );
+    }
+
+    #[test]
+    fn table_without_its_headings_is_refused() {
+        assert!(open_rows("| a.md | Cache | x | |\n").is_err());
+        assert!(open_rows("# Registry\n\n").unwrap().is_empty());
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_layout_gives_the_same_row_and_only_its_mark_changes(
+            order in Just(vec![0, 1, 2]).prop_shuffle(),
+            end in "\n|\r\n|\r|\n\n| \r\n\r\n",
+            start in "|\u{feff}|# Notes\n\nSome prose\\.\n",
+            open in " | - | — | N/A ",
+        ) {
+            let table = |mark: &str| {
+                let rows = [
+                    ["Fix Description", "Motion", "Resolved By"],
+                    ["---", ":-:", "---"],
+                    [" old ", " m ", " done.md "],
+                    [" a \\| b ", " é ", mark],
+                ];
+                let line = |row: [&str; 3]| format!("|{}|{end}", order.iter().map(|&at| row[at]).join("|"));
+                start.clone() + &rows.map(line).concat()
+            };
+            let row = [("Fix Description", "a | b"), ("Motion", "é")].map(|(a, b)| (a.into(), b.into()));
+            prop_assert_eq!(open_rows(&table(&open)).unwrap(), [row]);
+            prop_assert_eq!(resolved(&table(&open)), table(" new.md "));
+        }
+    }
+}

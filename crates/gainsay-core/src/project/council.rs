@@ -1,0 +1,211 @@
+//! A council, from its motion to its saved recommendation and the answer at the gate.
+
+mod files;
+mod subject;
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::plan::{Job, Plan};
+use super::run::Run;
+use super::{Project, RunState};
+use crate::council::{self, Agenda, Proposal, motion, prompts, seats};
+use crate::domain::change::Change;
+use crate::domain::council::{Decision, Recommendation};
+use crate::domain::text::{clip, count, squeeze};
+use crate::engine::{Engine, Event, Observer};
+use crate::error::{Error, Result};
+use crate::settings::{self, Settings};
+
+const MAX_MOTION_BYTES: usize = 64 << 10;
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+/// The keys of the gate in the journal. A yes may follow a no, and nothing follows a yes.
+const ACCEPTED: &str = "gate-accepted";
+const DECLINED: &str = "gate-declined";
+
+/// A council that is seated. Nothing has been asked or stored yet.
+pub struct Council<'a> {
+    run: Run<'a>,
+    agenda: Agenda,
+    change: Change,
+}
+
+impl Project {
+    /// Seats a council. `chosen` outranks the repository's settings, and those outrank `defaults`.
+    pub fn council(
+        &self,
+        mut proposal: Proposal,
+        chosen: Settings,
+        defaults: Settings,
+    ) -> Result<Council<'_>> {
+        if proposal.motion.len() > MAX_MOTION_BYTES {
+            return Err(Error::input("the motion is longer than the limit of 64 KiB"));
+        }
+        let text = proposal.motion.replace("\r\n", "\n").replace('\r', "\n");
+        proposal.motion = self.environment.secrets().mask(text.trim());
+        if proposal.motion.is_empty() {
+            return Err(Error::input("there is no motion")
+                .with_hint("say what is to be decided, with --motion TEXT or --motion-file FILE"));
+        }
+        let seats = seats::seats(&proposal)?;
+        let subject = self.subject(&proposal)?;
+        let (mut plan, snapshot) =
+            self.plan(Job::Review, &subject.target, None, chosen, defaults)?;
+
+        let complexity = motion::high_dimensions(&proposal.motion).len();
+        plan.models.roles = seats::cast(&proposal, &seats, complexity, &plan.models);
+        let agenda = Agenda {
+            motion_type: subject.motion_type(),
+            is_change: subject.is_change(),
+            files: subject.files,
+            earlier: files::earlier(&self.folder, &proposal.motion, &self.environment)?,
+            registry: files::open_regressions(&self.folder)?,
+            branch: self.repository.branch()?,
+            model: plan.models.model.clone(),
+            seats,
+            proposal,
+        };
+        plan.job = Job::Council(Box::new(agenda.clone()));
+        let mut run = Run::new(self, plan, snapshot)?;
+        // A second vendor is cast for the critic of a review, who has no seat here.
+        run.lineup.settled.roles.retain(|role, _| agenda.roles().any(|seated| seated == role));
+        run.plan.models = run.lineup.settled.clone();
+        Council::new(run, agenda)
+    }
+
+    /// Seats the council of a run again, for an amended motion.
+    pub fn amended_council(&self, run: &str, motion: String) -> Result<Council<'_>> {
+        let (Plan { settings, models, .. }, agenda) = self.stored_council(run)?;
+        let (model, agent, base_url) = (agenda.model, models.agent, models.base_url);
+        let chosen = Settings { model, agent, base_url, ..settings };
+        self.council(Proposal { motion, ..agenda.proposal }, chosen, Settings::default())
+    }
+
+    /// Takes the answer at the gate, and says what was written because of it.
+    pub fn decide(&self, it: &mut Recommendation, decision: Decision) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        if decision != Decision::Yes {
+            self.journal.record(&it.run, DECLINED, &decision)?;
+        } else if self.decision(&it.run)? != Some(Decision::Yes) {
+            let (plan, agenda) = self.stored_council(&it.run)?;
+            if agenda.is_code() {
+                notes = files::mark_resolved(&plan.folder, &agenda, it)?;
+                let test_command = self.test_command(&plan)?;
+                notes.extend(files::write_manifest(&plan.folder, &agenda, it, test_command)?);
+            }
+            self.journal.record(&it.run, ACCEPTED, &decision)?;
+        }
+        it.decision = self.decision(&it.run)?;
+        Ok(notes)
+    }
+
+    pub(super) fn decision(&self, run: &str) -> Result<Option<Decision>> {
+        Ok(self.journal.effect(run, ACCEPTED)?.or(self.journal.effect(run, DECLINED)?))
+    }
+
+    fn stored_council(&self, run: &str) -> Result<(Plan, Agenda)> {
+        let (_, plan) = self.stored_plan(Some(run))?;
+        match plan.job.clone() {
+            Job::Council(agenda) => Ok((plan, *agenda)),
+            _ => Err(Error::input(format!("run {run} is not a council"))),
+        }
+    }
+
+    fn test_command(&self, plan: &Plan) -> Result<Option<String>> {
+        Ok(plan.settings.test_command.clone())
+    }
+}
+
+impl<'a> Council<'a> {
+    pub(super) fn new(run: Run<'a>, agenda: Agenda) -> Result<Self> {
+        let mut change = Change::default();
+        if agenda.is_change {
+            change = run.snapshot.change(&settings::globs(&run.plan.settings.exclude)?)?;
+            change.files.retain(|file| !files::is_ours(&file.path));
+            if change.files.is_empty() {
+                return Err(Error::input("the motion is about a change, and nothing is new here")
+                    .with_hint("name its base with --base, or pass --type general"));
+            }
+        }
+        Ok(Self { run, agenda, change })
+    }
+
+    /// Holds the council. Unless it is `fresh`, what an unfinished one learned costs nothing.
+    pub async fn run(self, fresh: bool, observer: Observer) -> Result<RunState> {
+        let Self { run, agenda, .. } = &self;
+        // An answer for the gate does not change what is asked.
+        let proposal = Proposal { yes: false, ..agenda.proposal.clone() };
+        let questions = json!([
+            Agenda { proposal, ..agenda.clone() },
+            run.plan.folder.to_string_lossy(),
+            run.plan.settings.exclude,
+            prompts::version(),
+        ]);
+        let id = run.enter(&questions, fresh)?;
+        self.conduct(id, observer).await
+    }
+
+    pub(super) async fn conduct(self, id: String, observer: Observer) -> Result<RunState> {
+        observer(Event::Notice(self.describe()));
+        let Self { run, agenda, change } = self;
+        let (project, plan) = (run.project, run.plan.clone());
+        let protocol = async |engine: &Engine| {
+            let mut recommendation = tokio::select! {
+                biased;
+                never = heartbeat(engine), if agenda.proposal.supervised => match never {},
+                held = council::hold(engine, &agenda, &change) => held?,
+            };
+            recommendation.limitations.extend(plan.limitations());
+            files::save(engine, &plan.folder, &agenda, &mut recommendation)?;
+            Ok(recommendation)
+        };
+        let mut recommendation = match run.conduct(id, observer.clone(), protocol).await? {
+            Ok(recommendation) => recommendation,
+            Err(waiting) => return Ok(RunState::Waiting(waiting)),
+        };
+        recommendation.decision = project.decision(&recommendation.run)?;
+        if agenda.proposal.yes {
+            let notes = project.decide(&mut recommendation, Decision::Yes)?;
+            notes.into_iter().for_each(|note| observer(Event::Notice(note)));
+        }
+        Ok(RunState::Recommended(Box::new(recommendation)))
+    }
+
+    /// The type of the motion, its complexity, and the seats.
+    fn describe(&self) -> String {
+        let Self { run, agenda, change } = self;
+        let about = match (agenda.is_change, agenda.files.len()) {
+            (true, _) => {
+                format!(
+                    " on {} ({})",
+                    run.plan.pinned.description,
+                    count(change.files.len(), "file")
+                )
+            }
+            (false, 0) => String::new(),
+            (false, _) => format!(" on {}", clip(&agenda.files.join(", "), 200)),
+        };
+        let high = motion::high_dimensions(&agenda.proposal.motion);
+        let level = ["low", "low", "medium", "high", "high"][high.len()];
+        let why = if high.is_empty() { String::new() } else { format!(" ({})", high.join(", ")) };
+        let roles = agenda.roles().collect::<Vec<_>>().join(", ");
+        format!("{} motion{about}; complexity {level}{why}; {roles}", agenda.motion_type)
+    }
+}
+
+/// A motion as the list of runs has it.
+pub(super) fn title(agenda: &Agenda) -> String {
+    format!("council: {}", clip(&squeeze(&agenda.proposal.motion), 60))
+}
+
+async fn heartbeat(engine: &Engine) -> std::convert::Infallible {
+    let mut seconds = 0;
+    loop {
+        let calls = count(engine.usage().calls as usize, "call");
+        engine.notify(format!("heartbeat: in session for {seconds} s, {calls} begun"));
+        tokio::time::sleep(HEARTBEAT).await;
+        seconds += HEARTBEAT.as_secs();
+    }
+}
