@@ -7,6 +7,7 @@ mod answers;
 mod checks;
 mod checks_runners;
 mod checks_suite;
+mod council;
 mod examination;
 mod files;
 mod host;
