@@ -16,6 +16,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use self::suite::choose as suites;
+
 use self::suite::Runs;
 use crate::domain::change::{Change, FileChange, Side};
 use crate::domain::citation::Place;

@@ -17,7 +17,7 @@ const SUPERVISED_RETRIES: usize = 2;
 
 #[derive(Default)]
 pub struct Attendance {
-    pub absences: BTreeMap<String, Absence>,
+    absences: BTreeMap<String, Absence>,
     /// Why nobody can be asked, such as a spent budget. That is no member's failure.
     halt: Option<String>,
 }
@@ -60,8 +60,8 @@ impl Sitting<'_> {
                 match engine.ask(question).await? {
                     Ok(answer) => return Ok(Some(answer)),
                     Err(Silence::Failed(reason)) => {
-                        absence =
-                            Some(Absence { role: role.clone(), turn: turn.to_owned(), reason });
+                        let (role, turn) = (role.clone(), turn.to_owned());
+                        absence = Some(Absence { role, turn, reason, replaced: false });
                     }
                     Err(silence) => {
                         self.attendance().halt = Some(silence.to_string());
@@ -97,7 +97,13 @@ impl Sitting<'_> {
         self.players(role).is_empty()
     }
 
-    pub(super) fn attendance(&self) -> MutexGuard<'_, Attendance> {
+    pub(super) fn absences(&self) -> Vec<Absence> {
+        let absences = self.attendance().absences.clone().into_values();
+        let is_held = |role: &str| self.agenda.roles().contains(role) && !self.is_gone(role);
+        absences.map(|it| Absence { replaced: is_held(&it.role), ..it }).collect()
+    }
+
+    fn attendance(&self) -> MutexGuard<'_, Attendance> {
         self.attendance.lock().expect("no holder panics")
     }
 

@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::domain::text::pattern;
+
 const SLUG_CHARACTERS: usize = 40;
 
 /// Each dimension of complexity, with how many different signs make it high, and those signs.
@@ -33,31 +35,29 @@ const DIMENSIONS: [(&str, usize, &str); 4] = [
 ];
 
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    any_word(
         r"(merg|land|ship|revert)\w* (this|these|the|my|our) (changes?|branch|commits?|diff|patch|pr|pull request)|(this|my|the current) (diff|patch|commit|pr|pull request|merge request)|the diff|(is|are|does|do|approve|accept) (this|these|my) (changes?|branch)|(uncommitted|staged) (work|changes)",
     )
 });
 
 static THIS_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    any_word(
         r"(this|our) (repo|repository|code ?base|code|crate|package|module|library)|(librar(y|ies)|crate|framework|dependency|implementation)\b.*\b(this project|here)",
     )
 });
 
 static FILLER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("a|about|an|do|go|good|i|idea|is|it|not|ok|or|shall|should|so|that|the|this|we|what")
+    any_word("a|about|an|do|go|good|i|idea|is|it|not|ok|or|shall|should|so|that|the|this|we|what")
 });
 
 /// The runs of text that could be a path: in any script, within one without spaces, or in quotes.
-static NAMES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    [r"[\w./+@-]+", r"[A-Za-z0-9_./~^-]+", r#"[^`"\n]+"#]
-        .map(|it| Regex::new(it).expect("it is valid"))
-});
+static NAMES: LazyLock<[Regex; 3]> =
+    LazyLock::new(|| [r"[\w./+@-]+", r"[A-Za-z0-9_./~^-]+", r#"[^`"\n]+"#].map(pattern));
 
 /// The dimensions in which a motion is high. Their number is its complexity.
 pub fn high_dimensions(motion: &str) -> Vec<&'static str> {
     let is_high = |(_, least, signs): &(_, usize, &str)| {
-        let signs = pattern(signs);
+        let signs = any_word(signs);
         signs.find_iter(motion).map(|it| it.as_str().to_lowercase()).unique().count() >= *least
     };
     DIMENSIONS.into_iter().filter(is_high).map(|(name, ..)| name).collect()
@@ -106,9 +106,8 @@ pub fn slug(motion: &str) -> String {
 }
 
 /// Any of these as whole words, in any case.
-fn pattern(words: &str) -> Regex {
-    Regex::new(&format!(r"(?i-u)\b(?u:{words})\b").replace(r"\w", "[[:word:]]"))
-        .expect("it is valid")
+fn any_word(words: &str) -> Regex {
+    pattern(&format!(r"(?i-u)\b(?u:{words})\b").replace(r"\w", "[[:word:]]"))
 }
 
 #[cfg(test)]

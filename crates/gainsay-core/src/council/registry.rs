@@ -97,7 +97,7 @@ fn lines(text: &str) -> impl Iterator<Item = Vec<Range<usize>>> {
     })
 }
 
-/// A heading or a word, whatever its case, spacing and emphasis.
+/// A heading or a word, whatever its case, spacing and emphasis. Symbols such as ✅ are words.
 fn key(text: &str) -> String {
     text.chars()
         .filter(|c| c.is_alphanumeric() || *c >= '\u{2600}' && *c != '\u{feff}')

@@ -76,7 +76,7 @@ impl Sitting<'_> {
             let model = engine.lineup.model_for(role)?.profile().name.clone();
             Some(Member { role: role.to_owned(), model })
         };
-        let absences = self.attendance().absences.values().cloned().collect();
+        let absences = self.absences();
         Ok(Recommendation {
             format: 1,
             run: engine.run.clone(),

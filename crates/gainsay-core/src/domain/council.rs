@@ -88,6 +88,8 @@ pub struct Absence {
     /// The turn that it missed, such as "speaks in round 2".
     pub turn: String,
     pub reason: String,
+    /// Whether a stand-in held its seat to the end.
+    pub replaced: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

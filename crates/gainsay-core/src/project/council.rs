@@ -5,17 +5,20 @@ mod subject;
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::plan::{Job, Plan};
 use super::run::Run;
 use super::{Project, RunState};
+use crate::checks;
 use crate::council::{self, Agenda, Proposal, motion, prompts, seats};
-use crate::domain::change::Change;
+use crate::domain::change::{Change, Side};
 use crate::domain::council::{Decision, Recommendation};
 use crate::domain::text::{clip, count, squeeze};
 use crate::engine::{Engine, Event, Observer};
 use crate::error::{Error, Result};
+use crate::repo::Snapshot;
 use crate::settings::{self, Settings};
 
 const MAX_MOTION_BYTES: usize = 64 << 10;
@@ -51,8 +54,9 @@ impl Project {
         }
         let seats = seats::seats(&proposal)?;
         let subject = self.subject(&proposal)?;
+        // The job is filled in below, as it depends on the settings.
         let (mut plan, snapshot) =
-            self.plan(Job::Review, &subject.target, None, chosen, defaults)?;
+            self.plan(Job::default(), &subject.target, None, chosen, defaults)?;
 
         let complexity = motion::high_dimensions(&proposal.motion).len();
         plan.models.roles = seats::cast(&proposal, &seats, complexity, &plan.models);
@@ -92,7 +96,7 @@ impl Project {
             let (plan, agenda) = self.stored_council(&it.run)?;
             if agenda.is_code() {
                 notes = files::mark_resolved(&plan.folder, &agenda, it)?;
-                let test_command = self.test_command(&plan)?;
+                let test_command = self.test_command(&plan, it)?;
                 notes.extend(files::write_manifest(&plan.folder, &agenda, it, test_command)?);
             }
             self.journal.record(&it.run, ACCEPTED, &decision)?;
@@ -113,8 +117,18 @@ impl Project {
         }
     }
 
-    fn test_command(&self, plan: &Plan) -> Result<Option<String>> {
-        Ok(plan.settings.test_command.clone())
+    /// One command for the suites of the files to be fixed or, if no fix has a place, of all files.
+    fn test_command(&self, plan: &Plan, it: &Recommendation) -> Result<Option<String>> {
+        let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
+        let mut paths = it.fixes.iter().filter_map(|fix| Some(&*fix.place()?.file)).collect_vec();
+        if paths.is_empty() {
+            paths.extend(snapshot.paths(Side::Head));
+        }
+        Ok(match &checks::suites(&snapshot, &paths, &plan.settings.checks(true))?[..] {
+            [] => None,
+            [suite] => Some(suite.command.clone()),
+            suites => Some(suites.iter().map(|suite| format!("({})", suite.command)).join(" && ")),
+        })
     }
 }
 
@@ -190,7 +204,7 @@ impl<'a> Council<'a> {
         let high = motion::high_dimensions(&agenda.proposal.motion);
         let level = ["low", "low", "medium", "high", "high"][high.len()];
         let why = if high.is_empty() { String::new() } else { format!(" ({})", high.join(", ")) };
-        let roles = agenda.roles().collect::<Vec<_>>().join(", ");
+        let roles = agenda.roles().join(", ");
         format!("{} motion{about}; complexity {level}{why}; {roles}", agenda.motion_type)
     }
 }

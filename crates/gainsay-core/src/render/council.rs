@@ -16,8 +16,10 @@ pub fn advice(it: &Recommendation) -> [Section; 6] {
         "" => format!("{} (no owner yet)", action.text),
         owner => format!("{owner}: {}", action.text),
     });
-    let absence =
-        |Absence { role, turn, reason }: &Absence| format!("{role}, from \"{turn}\" on: {reason}");
+    let absence = |Absence { role, turn, reason, replaced }: &Absence| {
+        let sequel = if *replaced { "a stand-in took over" } else { "took no further part" };
+        format!("{role} failed ({turn}), and {sequel}: {reason}")
+    };
     [
         ("Conditions", it.conditions.clone()),
         ("Action items", actions.collect()),

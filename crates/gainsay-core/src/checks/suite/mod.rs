@@ -59,7 +59,9 @@ impl<'a> Runs<'a> {
             return Ok(Err(Checked::of(NAME, CheckStatus::Skipped, None, why)));
         }
         let snapshot = &*engine.snapshot;
-        let suites = choose(snapshot, change, settings)?;
+        let sides =
+            change.files.iter().flat_map(|it| [it.path_on(Side::Base), it.path_on(Side::Head)]);
+        let suites = choose(snapshot, &sides.flatten().collect_vec(), settings)?;
         // Making a copy of the commit is the cost that a project without checks must not pay.
         if suites.is_empty() && super::types::checkers(snapshot, change)?.is_empty() {
             return Ok(Err(no_suite(settings)));
@@ -199,12 +201,14 @@ impl From<Execution> for Run {
 }
 
 /// The flag's command, or those of the settings for the changed paths, or the detected ones.
-fn choose(snapshot: &Snapshot, change: &Change, settings: &CheckSettings) -> Result<Vec<Suite>> {
+pub fn choose(
+    snapshot: &Snapshot,
+    changed: &[&str],
+    settings: &CheckSettings,
+) -> Result<Vec<Suite>> {
     if let Some(command) = &settings.test_command {
         return Ok(vec![Suite::new(command)]);
     }
-    let sides = change.files.iter().flat_map(|it| [it.path_on(Side::Base), it.path_on(Side::Head)]);
-    let changed = sides.flatten().collect_vec();
     let mut commands = Vec::new();
     for rule in &settings.tests {
         let paths = globs(&rule.paths)?;

@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::council::{Agenda, Earlier, motion, registry};
 use crate::domain::council::{Fix, Recommendation, Verification};
 use crate::domain::paths;
-use crate::domain::text::{clip, decode};
+use crate::domain::text::{clip, decode, pattern};
 use crate::engine::Engine;
 use crate::environment::Environment;
 use crate::error::{IoContext, Result};
@@ -25,7 +25,7 @@ const RESULT: &str = ".council/council-result.json";
 const EARLIER_BYTES: usize = 12_000;
 
 static RECOMMENDATION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\d{4}-\d\d-\d\d-\d{6}-council-(.+)\.md$").expect("it is valid"));
+    LazyLock::new(|| pattern(r"^\d{4}-\d\d-\d\d-\d{6}-council-(.+)\.md$"));
 
 /// Whether a council wrote this file. It is then no part of the change that the next one debates.
 pub fn is_ours(path: &str) -> bool {

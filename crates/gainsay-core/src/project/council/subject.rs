@@ -5,9 +5,11 @@ use std::fs;
 use crate::council::{Proposal, motion};
 use crate::domain::council::MotionType;
 use crate::domain::paths;
-use crate::error::{IoContext, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::project::Project;
 use crate::repo::Target;
+
+const MAX_PATCH_BYTES: u64 = 128 << 20;
 
 pub struct Subject {
     pub target: Target,
@@ -37,6 +39,8 @@ impl Project {
         let named = motion::names(motion).find_map(|it| self.named_change(it, base).transpose());
         let target = match (named.transpose()?, base) {
             (Some(target), _) => target,
+            // A pasted diff may be an excerpt, so it is shown beside the code and not applied.
+            _ if motion.lines().any(|line| line.starts_with("diff --git ")) => Target::Everything,
             (None, Some(base)) => Target::Since(base.clone()),
             _ if motion::names_a_change(motion) => Target::Unmerged,
             _ if is_code || !files.is_empty() || motion::names_this_code(motion) => {
@@ -51,6 +55,9 @@ impl Project {
     fn named_change(&self, name: &str, base: &Option<String>) -> Result<Option<Target>> {
         let path = self.folder.join(name);
         if matches!(paths::extension(name), "patch" | "diff") && path.is_file() {
+            if path.metadata().doing("read", &path)?.len() > MAX_PATCH_BYTES {
+                return Err(Error::input(format!("{name} is larger than the limit of 128 MiB")));
+            }
             return Ok(Some(Target::Patch(fs::read(&path).doing("read", &path)?, base.clone())));
         }
         Ok(match name.split_once("...").or_else(|| name.split_once("..")) {

@@ -145,7 +145,7 @@ fn supervisor_tries_a_member_three_times_and_then_seats_a_stand_in() {
     let calls = |role: &str| world.calls().iter().filter(|it| it.starts_with(role)).count();
     assert_eq!([calls("CRITIC-1-speak"), calls("CRITIC-1-STAND-IN")], [3, 2]);
     assert_eq!(listed(&ran.json()["absences"], &["role"]), ["CRITIC-1"]);
-    assert!(ran.stderr.contains("heartbeat"));
+    assert!(ran.stderr.contains("heartbeat") && ran.json()["absences"][0]["replaced"] == true);
     assert_eq!(world.read(".council/council-result.json"), ran.stdout);
 }
 

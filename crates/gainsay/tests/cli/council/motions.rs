@@ -55,6 +55,7 @@ fn code_that_a_motion_names_is_in_the_brief() {
         ("--motion 'Use attrs in this repository'", "- cart.py\n"),
         ("--motion 'Revert main..topic'", "-    2 |     if total >= 50:"),
         ("--motion 'Apply fix.patch'", "-    2 |     if total >= 50:"),
+        ("--motion-file fix.patch", "about the code as it stands"),
         ("--motion '合并这个改动' --base main", "-    2 |     if total >= 50:"),
         ("--motion 'Merge this change' --type general", "There is no code"),
     ] {
