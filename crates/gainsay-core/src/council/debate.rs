@@ -75,7 +75,7 @@ impl<'a> Sitting<'a> {
             });
             Ok(self.ask(&seat.name, activity, context).await?.map(|speech| (seat, speech)))
         };
-        Ok(together(seats.map(|seat| speak(seat))).await?.into_iter().flatten().collect())
+        Ok(together(seats.map(&speak)).await?.into_iter().flatten().collect())
     }
 
     /// The questioner reads the last whole round, and closes the probes that could be answered.

@@ -40,6 +40,12 @@ static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static PULL_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
+    any_word(
+        r"(?:(?:pr|mr|pull request|merge request) *[#!]?|(?:merge|land) #)([0-9]+)|(https?://\S+/(?:pulls?|merge_requests)/[0-9]+)",
+    )
+});
+
 static THIS_CODE: LazyLock<Regex> = LazyLock::new(|| {
     any_word(
         r"(this|our) (repo|repository|code ?base|code|crate|package|module|library)|(librar(y|ies)|crate|framework|dependency|implementation)\b.*\b(this project|here)",
@@ -65,6 +71,11 @@ pub fn high_dimensions(motion: &str) -> Vec<&'static str> {
 
 pub fn names_a_change(motion: &str) -> bool {
     CHANGE.is_match(motion)
+}
+
+/// The number or the address of the first pull request that a motion names.
+pub fn pull_request(motion: &str) -> Option<&str> {
+    PULL_REQUEST.captures(motion)?.iter().skip(1).flatten().next().map(|name| name.as_str())
 }
 
 pub fn names_this_code(motion: &str) -> bool {
@@ -131,6 +142,14 @@ mod tests {
         assert!(["Merge this change", "Is this PR safe?"].into_iter().all(names_a_change));
         let general = ["Make this change to our leave policy", "Close the branch in Leeds"];
         assert!(!general.into_iter().any(names_a_change));
+    }
+
+    #[test]
+    fn pull_request_is_known_by_its_number_or_address() {
+        let address = "https://example.com/a/b/-/merge_requests/7";
+        assert_eq!(pull_request(&format!("Is {address}/diffs safe?")), Some(address));
+        assert_eq!(["Merge #12.", "Close PR 12"].map(pull_request), [Some("12"); 2]);
+        assert_eq!(["Our #1 goal", "Merge 2 teams"].map(pull_request), [None; 2]);
     }
 
     #[test]

@@ -35,6 +35,10 @@ impl Project {
         if *motion_type == Some(MotionType::General) || self.is_plain_folder() && !is_code {
             return Ok(Subject { target: Target::Nothing, files: Vec::new() });
         }
+        if let Some(name) = motion::pull_request(motion).filter(|_| base.is_none()) {
+            return Err(Error::input(format!("a council cannot fetch pull request {name}"))
+                .with_hint("check its branch out and pass --base, or pass --type general"));
+        }
         let files = motion::named_files(motion, self.repository.tracked_paths()?);
         let named = motion::names(motion).find_map(|it| self.named_change(it, base).transpose());
         let target = match (named.transpose()?, base) {

@@ -30,6 +30,7 @@ fn bad_input_is_refused_before_any_call() {
     }
     assert_eq!(world.calls(), [""; 0]);
     let world = code();
+    council(&world, "--motion 'Merge PR 12'").refuses("cannot fetch pull request 12");
     world.git("switch --quiet main");
     council(&world, CODE).refuses("nothing is new here");
 }
