@@ -39,9 +39,6 @@ pub fn record(it: &Recommendation) -> [Section; 8] {
         Some(closure) => format!("\"{}\": {}. {}", probe.gist, closure.kind, closure.gist),
         None => format!("\"{}\": questioned, and left open.", probe.gist),
     });
-    let concessions = it.transcript.iter().flat_map(|message| {
-        concessions(message).map(|point| format!("{}: {point}", message.speaker))
-    });
     let verification = it.fixes.iter().flat_map(|fix| {
         let result = |it: &CheckedCitation| {
             format!("{}, `{}`: {}. {}", fix.id, place(it), it.status, it.reason)
@@ -51,7 +48,7 @@ pub fn record(it: &Recommendation) -> [Section; 8] {
     [
         ("Positions", positions.map(|(side, text)| format!("{side}: {text}")).collect()),
         ("Key conflicts", it.conflicts.clone()),
-        ("Concessions", concessions.unique().collect()),
+        ("Concessions", main_concessions(&it.transcript)),
         ("The questioner's findings", probes.collect()),
         ("Raised but not supported", it.unsupported.clone()),
         ("Regression lineage", it.lineage.clone()),
@@ -83,18 +80,30 @@ pub fn transcript(it: &Recommendation) -> impl Iterator<Item = (String, Vec<Stri
         let words = [&message.gist, &message.text].into_iter().filter(|it| !it.is_empty()).dedup();
         let cited = message.citations.iter();
         let cited = cited.map(|it| format!("Cites `{}`: {}", wording::place(it), it.quote));
-        let conceded = concessions(message).map(|point| format!("Concedes: {point}"));
+        let conceded = concessions(message).chain(forfeits(message)).map(|point| format!("Concedes: {point}"));
         let heading = format!("{} (round {}{replies})", message.heading(), message.round);
         (heading, words.cloned().chain(cited).chain(conceded).collect())
     })
 }
 
-fn concessions(message: &Message) -> impl Iterator<Item = String> {
+/// Each debater's first concession, and every false quote. All of them would outgrow the advice.
+fn main_concessions(transcript: &[Message]) -> Vec<String> {
+    let made = transcript.iter().flat_map(|it| concessions(it).map(|point| (&it.speaker, point)));
+    let first = made.clone().unique_by(|(speaker, _)| *speaker).collect_vec();
+    let rest = made.count() - first.len();
+    let forced = transcript.iter().flat_map(|it| forfeits(it).map(|point| (&it.speaker, point)));
+    let lines = first.into_iter().chain(forced).map(|(speaker, point)| format!("{speaker}: {point}"));
+    lines.chain((rest > 0).then(|| format!("The transcript has {rest} more."))).collect()
+}
+
+fn concessions(message: &Message) -> impl Iterator<Item = String> + Clone {
     let is_whole = message.kind == MessageKind::Concession && message.concedes.is_empty();
-    let forfeited = message.false_quotes.iter();
-    let forfeited =
-        forfeited.map(|why| format!("a point in M{}, by a false quote: {why}", message.id));
-    message.concedes.iter().cloned().chain(is_whole.then(|| message.gist.clone())).chain(forfeited)
+    message.concedes.iter().chain(is_whole.then_some(&message.gist)).cloned()
+}
+
+fn forfeits(message: &Message) -> impl Iterator<Item = String> {
+    let forfeit = |why| format!("a point in M{}, by a false quote: {why}", message.id);
+    message.false_quotes.iter().map(forfeit)
 }
 
 fn place(citation: &CheckedCitation) -> String {
