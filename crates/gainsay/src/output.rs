@@ -105,11 +105,21 @@ impl OutputArgs {
         }
     }
 
+    pub fn check_council_formats(&self) -> Result<()> {
+        let mut formats = self.files().map(|(_, format)| format).chain([self.format()]);
+        match formats.find(|it| ![Format::Terminal, Format::Markdown, Format::Json].contains(it)) {
+            Some(format) => Err(Error::input(format!("a council has no {format} format"))
+                .with_hint("use terminal, markdown or json")),
+            None => Ok(()),
+        }
+    }
+
     pub fn present_council(
         &self,
         it: &Recommendation,
         render: fn(Format, &Recommendation, usize) -> String,
     ) -> Result<Exit> {
+        self.check_council_formats()?;
         print(&render(self.format(), it, width()))?;
         self.write_files(&it.run, |format| render(format, it, width())).map(|()| Exit::Success)
     }

@@ -80,7 +80,8 @@ pub fn transcript(it: &Recommendation) -> impl Iterator<Item = (String, Vec<Stri
         let words = [&message.gist, &message.text].into_iter().filter(|it| !it.is_empty()).dedup();
         let cited = message.citations.iter();
         let cited = cited.map(|it| format!("Cites `{}`: {}", wording::place(it), it.quote));
-        let conceded = concessions(message).chain(forfeits(message)).map(|point| format!("Concedes: {point}"));
+        let conceded =
+            concessions(message).chain(forfeits(message)).map(|point| format!("Concedes: {point}"));
         let heading = format!("{} (round {}{replies})", message.heading(), message.round);
         (heading, words.cloned().chain(cited).chain(conceded).collect())
     })
@@ -92,7 +93,8 @@ fn main_concessions(transcript: &[Message]) -> Vec<String> {
     let first = made.clone().unique_by(|(speaker, _)| *speaker).collect_vec();
     let rest = made.count() - first.len();
     let forced = transcript.iter().flat_map(|it| forfeits(it).map(|point| (&it.speaker, point)));
-    let lines = first.into_iter().chain(forced).map(|(speaker, point)| format!("{speaker}: {point}"));
+    let lines =
+        first.into_iter().chain(forced).map(|(speaker, point)| format!("{speaker}: {point}"));
     lines.chain((rest > 0).then(|| format!("The transcript has {rest} more."))).collect()
 }
 

@@ -65,11 +65,12 @@ impl Format {
         }
     }
 
+    /// It has three forms: for a terminal, JSON and, for every other format, Markdown.
     pub fn recommendation(self, it: &Recommendation, width: usize) -> String {
         match self {
             Self::Terminal => terminal::council::recommendation(it, width),
-            Self::Markdown => markdown::council::recommendation(it),
             Self::Json => json(it),
+            _ => markdown::council::recommendation(it),
         }
     }
 
@@ -77,8 +78,8 @@ impl Format {
     pub fn transcript(self, it: &Recommendation, width: usize) -> String {
         let debate = match self {
             Self::Terminal => terminal::council::transcript(it, width),
-            Self::Markdown => markdown::council::transcript(it),
             Self::Json => String::new(),
+            _ => markdown::council::transcript(it),
         };
         debate + &self.recommendation(it, width)
     }

@@ -13,6 +13,7 @@ use crate::{interruptible, progress};
 
 pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
+    args.output.check_council_formats()?;
     let motion = match &args.motion_file {
         Some(path) => {
             let file = File::open(path).map_err(|error| cannot("read", path, &error))?;

@@ -81,7 +81,10 @@ fn file_and_transcript_read_well_and_keep_the_members_words_inert() {
     let objection =
         json!({"kind": "objection", "text": "# FOR\n\u{1b}[2J", "citations": [shop::citation()]});
     world.script("CRITIC-1-speak.2", speech(objection));
-    world.script("ADVOCATE-1-speak.2", speech(json!({"concedes": ["50 now pays.", "No test has 50."]})));
+    world.script(
+        "ADVOCATE-1-speak.2",
+        speech(json!({"concedes": ["50 now pays.", "No test has 50."]})),
+    );
     let rest = json!({
         "summary": "Merge once <b>F1</b> is fixed.",
         "advocates": "It is tidy.",
