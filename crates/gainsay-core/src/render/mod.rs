@@ -5,6 +5,7 @@
 mod adverse;
 mod annotations;
 mod comment;
+mod council;
 mod html;
 mod markdown;
 mod script;
@@ -14,6 +15,7 @@ mod wording;
 pub use markdown::posted::{self, Suggestion, Suggestions};
 pub use script::reproduction_script;
 
+use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
 use crate::domain::synthesis::{Item, Synthesis};
@@ -69,6 +71,25 @@ impl Format {
         } else {
             self.report(report, width)
         }
+    }
+
+    /// It has three forms: for a terminal, JSON and, for every other format, Markdown.
+    pub fn recommendation(self, it: &Recommendation, width: usize) -> String {
+        match self {
+            Self::Terminal => terminal::council::recommendation(it, width),
+            Self::Json => json(it),
+            _ => markdown::council::recommendation(it),
+        }
+    }
+
+    /// A council's whole debate, and then its recommendation.
+    pub fn transcript(self, it: &Recommendation, width: usize) -> String {
+        let debate = match self {
+            Self::Terminal => terminal::council::transcript(it, width),
+            Self::Json => String::new(),
+            _ => markdown::council::transcript(it),
+        };
+        debate + &self.recommendation(it, width)
     }
 
     /// One finding of a report, in full.

@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod post;
+mod council;
 mod protocol;
 mod settings;
 
@@ -14,6 +15,7 @@ use gainsay_core::Format;
 use strum::VariantNames;
 
 pub use post::PostArgs;
+pub use council::CouncilArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 
 /// A code reviewer that has to prove what it says.
@@ -30,7 +32,8 @@ pub struct Cli {
 impl Cli {
     /// Reads the flags and variables, or exits with the usage.
     pub fn from_process() -> Self {
-        let matches = without_empty_variables(Self::command()).get_matches();
+        let command = Self::command().mut_subcommand("council", council::without_review_flags);
+        let matches = without_empty_variables(command).get_matches();
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }
@@ -48,6 +51,8 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
 pub enum Command {
     /// Review a change
     Review(Box<ReviewArgs>),
+    /// Have advocates and critics debate a motion, and get a recommendation
+    Council(Box<CouncilArgs>),
     /// List the runs in the journal, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full
@@ -161,6 +166,9 @@ pub struct ShowArgs {
 pub struct ResumeArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
+    /// Answer yes at a council's gate
+    #[arg(long, short)]
+    pub yes: bool,
     #[command(flatten)]
     pub limits: LimitArgs,
     #[command(flatten)]
