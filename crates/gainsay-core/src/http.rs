@@ -60,7 +60,7 @@ fn proxy(server: &Url, environment: &Environment) -> Result<Option<Proxy>> {
     Ok(Some(proxy.no_proxy(variable("no_proxy").and_then(NoProxy::from_string))))
 }
 
-fn is_this_machine(server: &Url) -> bool {
+pub fn is_this_machine(server: &Url) -> bool {
     let host = server.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.to_canonical().is_loopback())
 }

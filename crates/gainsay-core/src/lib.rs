@@ -41,6 +41,7 @@ mod review;
 mod runner;
 mod sandbox;
 mod settings;
+mod verify;
 
 pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};
@@ -48,7 +49,7 @@ pub use domain::finding::{Finding, Severity, Standing};
 pub use domain::judge::{FailOn, Outcome};
 pub use domain::report::{ChangeType, Report};
 pub use domain::synthesis::{Round, Synthesis};
-pub use domain::text::printable;
+pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
@@ -58,7 +59,7 @@ pub use project::{
     Area, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary, Waiting,
 };
 pub use proof::{Recheck, RecheckState, Rechecked};
-pub use render::{Format, reproduction_script};
+pub use render::{Format, reproduction_script, verification_summary};
 pub use repo::Target;
 #[doc(hidden)]
 pub use repo::sample_repository;
@@ -66,3 +67,4 @@ pub use review::Protocol;
 pub use review::roles::{Origin, Role};
 pub use sandbox::SandboxKind;
 pub use settings::{Depth, Settings};
+pub use verify::{Brief, claims::Claims};

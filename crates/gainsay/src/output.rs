@@ -87,9 +87,17 @@ impl OutputArgs {
     pub fn present(&self, state: &RunState, command: &str) -> Result<Exit> {
         match state {
             RunState::Finished(report) => {
-                print(&self.format().report(report, width()))?;
+                let is_brief = report.is_verification() && self.out.is_some();
+                print(&match is_brief && self.format() != Format::Json {
+                    true => gainsay_core::verification_summary(report),
+                    false => self.format().report(report, width()),
+                })?;
                 self.write_files(report)?;
                 Ok(report.outcome.into())
+            }
+            RunState::Drafted(path) => {
+                note(&format!("wrote {}; edit it, then pass it to --claims", path.display()));
+                Ok(Exit::Success)
             }
             RunState::Waiting(waiting) if self.format() == Format::Json => {
                 print_json(waiting).map(|()| Exit::Waiting)

@@ -89,6 +89,30 @@ pub async fn run(
     Ok(checked)
 }
 
+/// The comparison of the suites, alone.
+pub async fn suites(engine: &Engine, change: &Change, settings: &CheckSettings) -> Flow<Checked> {
+    match Runs::prepare(engine, change, settings).await? {
+        Ok(runs) => runs.check_suites(ChangeType::Feature).await,
+        Err(unavailable) => Ok(unavailable),
+    }
+}
+
+/// The comparison of type errors, alone: those of `command`, or of the configured checkers.
+pub async fn types(
+    engine: &Engine,
+    change: &Change,
+    mut settings: CheckSettings,
+    command: Option<&str>,
+) -> Flow<Checked> {
+    // Runs are prepared only where there is something to run.
+    settings.test_command = command.map(Into::into);
+    match (Runs::prepare(engine, change, &settings).await?, command) {
+        (Ok(runs), Some(command)) => types::check_with(&runs, command).await,
+        (Ok(runs), None) => types::check(&runs).await,
+        (Err(unavailable), _) => Ok(unavailable),
+    }
+}
+
 impl Checked {
     fn of(name: &str, status: CheckStatus, command: Option<&str>, output: String) -> Self {
         let check =

@@ -69,6 +69,10 @@ pub async fn check(runs: &Runs<'_>) -> Flow<Checked> {
     Ok(Checked::from_iter(together(checkers.iter().map(|checker| checker.compare(runs))).await?))
 }
 
+pub async fn check_with(runs: &Runs<'_>, command: &str) -> Flow<Checked> {
+    Checker { suite: Suite::new(command), settings: String::new() }.compare(runs).await
+}
+
 /// The checkers whose settings are nearest to the changed files of their language.
 pub fn checkers(snapshot: &Snapshot, change: &Change) -> Result<Vec<Checker>> {
     let is_python = |path: &str| match paths::extension(path) {

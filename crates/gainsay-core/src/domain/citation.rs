@@ -36,6 +36,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// A file as a whole, which need not exist.
+    pub(crate) fn whole(file: &str) -> Self {
+        Self { file: file.to_owned(), line: 0, end_line: 0, side: Side::Head, quote: String::new() }
+    }
+
     pub fn span(&self) -> Span {
         Span { first: self.line, last: self.end_line }
     }

@@ -6,6 +6,7 @@ pub mod citation;
 pub mod claim;
 pub mod component;
 pub mod convergence;
+pub mod criterion;
 pub mod dismissal;
 pub mod estimate;
 pub mod finding;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::Vote;
 use super::convergence::{Confidence, Convergence};
+use super::criterion::{Criterion, VERIFY};
 use super::finding::Finding;
 use super::judge::{Gate, Outcome};
 use super::tally::Tally;
@@ -40,6 +41,9 @@ pub struct Report {
     /// Every finding, fallen ones too: those that block first.
     pub findings: Vec<Finding>,
     pub checks: Vec<Check>,
+    /// What a verification found of each criterion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub criteria: Vec<Criterion>,
     /// Concerns without a citation. They never count in the verdict.
     pub questions: Vec<String>,
     /// Risks that a reader says it checked and ruled out.
@@ -51,6 +55,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn is_verification(&self) -> bool {
+        self.protocol == VERIFY
+    }
+
     /// The finding with this id (`F1`, `f1` or `1`) or fingerprint.
     pub fn finding(&self, name: &str) -> Result<&Finding> {
         let number = name.trim_start_matches(['F', 'f']).parse().ok();

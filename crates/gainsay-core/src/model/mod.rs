@@ -15,6 +15,7 @@ mod program;
 mod request;
 mod settings;
 mod strict;
+mod vendor;
 mod workspace;
 
 use std::time::Duration;
@@ -29,6 +30,7 @@ pub use lineup::Lineup;
 pub use meter::Meter;
 pub use request::{Request, Step, Topic};
 pub use settings::{ModelSettings, Tier};
+pub use vendor::{unrelated_to, vendor};
 pub use workspace::Workspace;
 
 use crate::error::{Error, ErrorKind, Result};

@@ -30,6 +30,8 @@ pub enum Step {
     Prove,
     Examine,
     Reply,
+    Claims,
+    Judge,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Project;
-use super::plan::Plan;
+use super::plan::{Job, Plan};
+use crate::domain::criterion;
 use crate::domain::judge::judge;
 use crate::domain::report::Report;
 use crate::domain::text::decode;
@@ -19,6 +20,8 @@ use crate::review::answers;
 pub enum RunState {
     Finished(Box<Report>),
     Waiting(Waiting),
+    /// A verification has written its claims to this file, and stopped.
+    Drafted(std::path::PathBuf),
 }
 
 /// A run that goes on once its host has answered.
@@ -90,7 +93,7 @@ impl Project {
     pub fn report(&self, run: Option<&str>) -> Result<Report> {
         match self.state(run)? {
             RunState::Finished(report) => Ok(*report),
-            RunState::Waiting(waiting) => Err(unfinished(&waiting.run)),
+            _ => Err(unfinished(&self.stored_run(run)?.id)),
         }
     }
 
@@ -116,6 +119,9 @@ impl Project {
     pub(super) fn judged(&self, mut report: Report, plan: &Plan) -> Result<Report> {
         judge(&mut report, &[self.journal.dismissals()?, plan.shared_dismissals.clone()].concat());
         (plan.settings.protocol.unwrap_or_default().rules().conclude)(&mut report);
+        if let Job::Verify(brief) = &plan.job {
+            criterion::conclude(&mut report, brief.orchestrated);
+        }
         Ok(report)
     }
 

@@ -9,6 +9,7 @@ mod review;
 mod roles;
 mod run;
 mod upkeep;
+mod verify;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::model::ModelSettings;
 use crate::repo::{Pinned, Snapshot, Target};
 use crate::settings::{REPOSITORY_FILE, Settings};
+use crate::verify::Brief;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Plan {
@@ -33,6 +34,7 @@ pub(super) struct Plan {
 pub(super) enum Job {
     #[default]
     Review,
+    Verify(Box<Brief>),
 }
 
 impl Project {

@@ -37,8 +37,9 @@ impl Project {
         let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
         let run = Run::new(self, plan, snapshot)?;
         self.journal.reenter(&id, &run.plan)?;
-        match run.plan.job {
+        match run.plan.job.clone() {
             Job::Review => Review::new(run)?.conduct(id, observer).await,
+            Job::Verify(brief) => self.conduct_verification(run, &brief, id, observer).await,
         }
     }
 

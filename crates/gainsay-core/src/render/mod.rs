@@ -8,9 +8,11 @@ mod html;
 mod markdown;
 mod script;
 mod terminal;
+mod verification;
 mod wording;
 
 pub use script::reproduction_script;
+pub use verification::summary as verification_summary;
 
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
@@ -45,6 +47,8 @@ impl Format {
     /// `width` is in columns, for the format that wraps its prose.
     pub fn report(self, report: &Report, width: usize) -> String {
         match self {
+            Self::Terminal if report.is_verification() => verification::PLAIN.report(report),
+            Self::Markdown if report.is_verification() => verification::MARKDOWN.report(report),
             Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
             Self::Markdown => markdown::report(report),
             Self::Json => json(report),

@@ -30,6 +30,13 @@ impl Blobs {
         next_blob(&mut self.answers, limit).map_err(unreadable)
     }
 
+    /// Lets `read` take as much of a blob as it wants, without holding any of it.
+    pub fn stream<T>(mut self, id: &str, read: impl FnOnce(&mut dyn Read) -> T) -> Result<T> {
+        self.requests.write_all(format!("{id}\n").as_bytes()).map_err(unreadable)?;
+        let size = next_size(&mut self.answers).map_err(unreadable)?;
+        Ok(read(&mut self.answers.by_ref().take(size)))
+    }
+
     /// Hands over each blob in turn, while git is already reading the next ones.
     pub fn read_all<'a>(
         mut self,
@@ -56,12 +63,15 @@ impl Drop for Blobs {
     }
 }
 
-fn next_blob(answers: &mut impl BufRead, limit: u64) -> io::Result<Blob> {
+fn next_size(answers: &mut impl BufRead) -> io::Result<u64> {
     let mut header = String::new();
     answers.read_line(&mut header)?;
     let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
-    let size =
-        size.ok_or_else(|| io::Error::other(format!("git answered `{}`", header.trim_end())))?;
+    size.ok_or_else(|| io::Error::other(format!("git answered `{}`", header.trim_end())))
+}
+
+fn next_blob(answers: &mut impl BufRead, limit: u64) -> io::Result<Blob> {
+    let size = next_size(answers)?;
     let mut bytes = vec![0; size.min(limit) as usize];
     answers.read_exact(&mut bytes)?;
     let rest_and_line_feed = size - bytes.len() as u64 + 1;

@@ -53,7 +53,7 @@ impl Repository {
     }
 
     /// The default branch's short name and its commit.
-    pub(super) fn default_branch(&self) -> Result<Option<(String, String)>> {
+    pub fn default_branch(&self) -> Result<Option<(String, String)>> {
         let format = "--format=%(refname) %(objectname) %(symref)";
         let refs = self.git(["for-each-ref", format].into_iter().chain(DEFAULT_BRANCHES)).text()?;
         let rows: Vec<Vec<_>> = refs.lines().map(|row| row.split_whitespace().collect()).collect();
@@ -74,6 +74,16 @@ impl Repository {
                 ))
             }
         }
+    }
+
+    /// How many commits only the first has, and only the second. Nothing if one is unknown.
+    pub fn distance(&self, first: &str, second: &str) -> Result<Option<[usize; 2]>> {
+        let Some((first, second)) = self.find_commit(first)?.zip(self.find_commit(second)?) else {
+            return Ok(None);
+        };
+        let range = format!("{}...{}", first.id, second.id);
+        let counts = self.git(["rev-list", "--left-right", "--count", &range, "--"]).text()?;
+        Ok(counts.split_once('\t').and_then(|(a, b)| Some([a.parse().ok()?, b.parse().ok()?])))
     }
 
     /// The parents that a commit names, even if a shallow clone lacks them.

@@ -1,6 +1,7 @@
 //! The files of the two pinned commits. Every quote is checked here, never in a folder on disk.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::blobs::{Blob, Blobs};
@@ -99,6 +100,28 @@ impl Snapshot {
         let regular = |entry: &&Entry| !matches!(entry.mode, LINK_MODE | SUBMODULE_MODE);
         let blob = self.listing(side).get(path).filter(regular).map(|it| self.blob(&it.id));
         Ok(blob.transpose()?.filter(|it| it.size <= MAX_FILE_BYTES).map(|it| it.bytes))
+    }
+
+    /// Reads a regular file of any size, with its secrets.
+    pub fn stream<T>(
+        &self,
+        side: Side,
+        path: &str,
+        read: impl FnOnce(&mut dyn Read) -> T,
+    ) -> Result<Option<T>> {
+        let regular = |entry: &&Entry| !matches!(entry.mode, LINK_MODE | SUBMODULE_MODE);
+        let entry = self.listing(side).get(path).filter(regular);
+        entry.map(|entry| Blobs::open(&self.repository)?.stream(&entry.id, read)).transpose()
+    }
+
+    pub fn larger_than(&self, side: Side, bytes: u64) -> Result<Vec<String>> {
+        let list = ["ls-tree", "-r", "-l", "-z", "--full-tree", self.pinned.commit(side)];
+        let listing = self.repository.git(list).text()?;
+        let large = listing.split('\0').filter_map(|record| {
+            let (fields, path) = record.split_once('\t')?;
+            (fields.rsplit(' ').next()?.parse::<u64>().ok()? > bytes).then(|| path.to_owned())
+        });
+        Ok(large.collect())
     }
 
     /// A text file of the commit that settings and rules come from, which the change cannot edit.

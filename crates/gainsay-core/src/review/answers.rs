@@ -139,6 +139,8 @@ pub fn check(step: Step, text: &str) -> Result<(), String> {
         Step::Prove => parse::<Attempt>(text).map(drop),
         Step::Examine => parse::<Examination>(text).map(drop),
         Step::Reply => parse::<Replies>(text).map(drop),
+        Step::Claims => parse::<crate::verify::Draft>(text).map(drop),
+        Step::Judge => parse::<crate::verify::Ruling>(text).map(drop),
     }
 }
 

@@ -54,6 +54,11 @@ pub fn render(name: &str, context: serde_json::Value) -> String {
     template.render(Serde(context)).expect("the templates fit their contexts")
 }
 
+/// Renders another command's template, with the same filters.
+pub fn render_source(source: &str, context: serde_json::Value) -> String {
+    ENVIRONMENT.render_str(source, Serde(context)).expect("the templates fit their contexts")
+}
+
 /// Part of a run's identity: other prompts are other questions.
 pub fn version() -> String {
     digest(TEMPLATES.iter().map(|(_, source)| source))

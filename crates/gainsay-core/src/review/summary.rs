@@ -46,6 +46,7 @@ impl Proceeding<'_> {
             confidence: None,
             findings,
             checks: checked.checks,
+            criteria: Vec::new(),
             questions: minutes.questions.into_iter().unique().collect(),
             verified_correct: minutes
                 .verified_correct

@@ -2,6 +2,7 @@
 
 mod protocol;
 mod settings;
+mod verify;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use gainsay_core::Format;
 use strum::VariantNames;
 
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
+pub use verify::VerifyArgs;
 
 /// A code reviewer that has to prove what it says.
 #[derive(Parser)]
@@ -46,6 +48,8 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
 pub enum Command {
     /// Review a change
     Review(Box<ReviewArgs>),
+    /// Check that delivered work does what its ticket and its builder say
+    Verify(Box<VerifyArgs>),
     /// List the runs in the journal, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full

@@ -70,6 +70,7 @@ async fn replay(
         let waiting = match state {
             RunState::Finished(report) => return Ok(*report),
             RunState::Waiting(waiting) => waiting,
+            RunState::Drafted(_) => unreachable!("only a verification writes claims"),
         };
         for request in &waiting.requests {
             // The recording has no prover, as its reproductions ran at the first try.

@@ -10,6 +10,7 @@ mod review;
 mod runs;
 mod synthesize;
 mod target;
+mod verify;
 
 use gainsay_core::Result;
 
@@ -21,6 +22,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
     let context = Context::gather(cli.folder.as_deref())?;
     match cli.command {
         Command::Review(args) => review::review(*args, &context).await,
+        Command::Verify(args) => verify::verify(*args, &context).await,
         Command::Resume(args) => review::resume(args, &context).await,
         Command::Runs(args) => runs::list(&args, &context),
         Command::Show(args) => runs::show(args, &context),

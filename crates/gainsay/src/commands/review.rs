@@ -60,7 +60,7 @@ pub async fn resume(args: ResumeArgs, context: &Context) -> Result<Exit> {
     conclude(interruptible(resumed).await, &args.output, &project, context)
 }
 
-fn conclude(
+pub fn conclude(
     state: Option<Result<RunState>>,
     output: &OutputArgs,
     project: &Project,

@@ -71,7 +71,7 @@ pub fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
     Ok(Choice { project, target, path: None })
 }
 
-fn range(name: &str) -> Option<(&str, &str)> {
+pub fn range(name: &str) -> Option<(&str, &str)> {
     let (from, to) = name.split_once("...").or_else(|| name.split_once(".."))?;
     let is_path = from.ends_with('/') || to.starts_with('/');
     let [from, to] = [from, to].map(|end| if end.is_empty() { "HEAD" } else { end });

@@ -1,0 +1,11 @@
+import unittest
+
+from durations import clock
+
+
+class ClockTest(unittest.TestCase):
+    def test_minutes_and_seconds(self):
+        self.assertEqual(clock(135), "2:15")
+
+    def test_seconds_have_two_digits(self):
+        self.assertEqual(clock(65), "1:05")
