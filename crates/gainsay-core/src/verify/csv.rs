@@ -145,6 +145,10 @@ impl Row {
     fn check_against(&self, first: &Self, layout: Layout) -> Result<(), String> {
         let (line, has_header) = (self.line, layout.header_line != Some(0));
         let names_too_few = self.width() > first.width() && layout.header_line.is_none();
+        let is_total = ["total", "totals", "sum", "grand total"].iter().any(|word| {
+            layout.header_line.is_none()
+                && self.cells[0].trim_end_matches(':').eq_ignore_ascii_case(word)
+        });
         if self.width() > first.cells.len() || self.cells.len() < first.width() {
             let [own, usual] = [self, first].map(|row| count(row.cells.len(), "field"));
             Err(format!(
@@ -156,6 +160,8 @@ impl Row {
             Err(first.doubt(&format!("it names fewer columns than line {line} fills")))
         } else if has_header && self.cells == first.cells {
             Err(format!("line {line} repeats the header"))
+        } else if is_total && self.cells.iter().any(String::is_empty) {
+            Err(format!("line {line} looks like a total; set `header_line` to count it as a row"))
         } else {
             Ok(())
         }

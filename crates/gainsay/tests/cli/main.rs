@@ -18,4 +18,5 @@ mod reports;
 mod settings;
 mod shop;
 mod targets;
+mod verify;
 mod world;

@@ -129,3 +129,14 @@ fn address_and_key_stay_with_their_own_back_end() {
     assert_eq!((lab.asked().len(), vendor.asked().len()), (1, 3));
     assert!(lab.asked()[0].headers.values().all(|value| !value.contains(KEY)));
 }
+
+#[test]
+fn verification_passes_over_the_vendor_of_the_builder() {
+    let world = shop::world().detecting();
+    world.stand_in("claude", LOGGED_IN);
+    world.stand_in("codex", "true");
+    let verify = "verify --ticket shop.py --no-run --max-calls 0 --built-by";
+    let chosen = |builder| world.gainsay(&format!("{verify} {builder}")).exits(3).stderr;
+    assert!(chosen("opus").contains("model: codex"));
+    assert!(chosen("gpt-5").contains("model: claude"));
+}

@@ -6,7 +6,7 @@ mod cost;
 mod doctor;
 mod keys;
 mod llama;
-mod mock;
+pub mod mock;
 mod programs;
 mod script;
 mod setbacks;
