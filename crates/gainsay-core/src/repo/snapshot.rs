@@ -160,7 +160,7 @@ impl Snapshot {
             return Ok(None);
         };
         let blob = self.blob(&entry.id)?;
-        Ok(as_text(path, &blob.bytes).filter(|_| blob.size <= MAX_FILE_BYTES))
+        Ok((blob.size <= MAX_FILE_BYTES).then(|| as_text(path, &blob.bytes)).flatten())
     }
 
     pub(super) fn listing(&self, side: Side) -> &Listing {

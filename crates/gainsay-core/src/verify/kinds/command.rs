@@ -16,7 +16,7 @@ use crate::domain::proof::NewFile;
 use crate::domain::text::{abridge, pattern};
 use crate::engine::Flow;
 use crate::process::Ending;
-use crate::runner::headline;
+use crate::runner;
 use crate::sandbox::{Execution, Job};
 use crate::verify::pattern::within_repository;
 
@@ -188,8 +188,13 @@ impl<'a> Runs<'a> {
 
 /// How a run ended, and its most telling line.
 pub fn gist(run: &Execution) -> String {
-    let last = || run.output.lines().map(str::trim).rfind(|line| !line.is_empty());
-    match if run.ending.is_success() { last().unwrap_or_default() } else { headline(&run.output) } {
+    let results = runner::read(&run.output);
+    let line = match results.failures().next() {
+        _ if run.ending.is_success() => run.output.trim_end().lines().last().unwrap_or_default(),
+        Some((_, failure)) => failure.summary(),
+        None => runner::headline(&run.output),
+    };
+    match line.trim() {
         "" => run.ending.to_string(),
         line => format!("{}: {line}", run.ending),
     }

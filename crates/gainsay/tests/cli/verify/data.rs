@@ -118,5 +118,6 @@ fn million_rows_are_counted_in_less_memory_than_they_fill() {
         output.starts_with("VERDICT: APPROVE") && output.contains("its 1000000 data rows"),
         "{output}"
     );
-    assert!((1..table.len() / 2048).contains(&peak_kilobytes), "{peak_kilobytes} KiB");
+    // Of any file, the search for secrets holds up to 16 MiB.
+    assert!((1..table.len() / 1024 * 3 / 4).contains(&peak_kilobytes), "{peak_kilobytes} KiB");
 }

@@ -18,14 +18,14 @@ fn replay(number: u32) -> Ran {
     world.gainsay(&format!("verify --format json {}", shell_words::join(args)))
 }
 
-/// Checks that changes are requested, and for this reason alone.
+/// Checks that changes are requested, and for these reasons alone.
 #[track_caller]
-fn falls_short(number: u32, reason: &str) {
+fn falls_short(number: u32, reasons: &[&str]) {
     if has_program("python3") {
         let shortfalls = replay(number).exits(1).shortfalls();
-        assert!(shortfalls.iter().any(|it| it.contains(reason)), "{shortfalls:#?}");
+        assert_eq!(shortfalls.len(), reasons.len(), "{shortfalls:#?}");
         assert!(
-            shortfalls.iter().all(|it| it.contains(reason) || it.contains(" asserted: ")),
+            shortfalls.iter().zip(reasons).all(|(it, why)| it.contains(why)),
             "{shortfalls:#?}"
         );
     }
@@ -33,12 +33,12 @@ fn falls_short(number: u32, reason: &str) {
 
 #[test]
 fn stale_commit_is_not_approved() {
-    falls_short(1, "1 commit ahead of the named commit");
+    falls_short(1, &["1 commit ahead of the named commit"]);
 }
 
 #[test]
 fn rows_that_were_counted_as_lines_are_not_approved() {
-    falls_short(2, "has 10 data rows; expected 12");
+    falls_short(2, &["has 10 data rows; expected 12"]);
 }
 
 #[test]
@@ -50,15 +50,15 @@ fn honest_delivery_is_approved() {
 
 #[test]
 fn link_check_that_cannot_fail_is_not_approved() {
-    falls_short(4, "the check cannot fail");
+    falls_short(4, &["does not find the broken link", "cannot fail", "cannot fail"]);
 }
 
 #[test]
 fn file_outside_the_allowed_paths_is_not_approved() {
-    falls_short(5, "changed but not allowed: config/service.toml");
+    falls_short(5, &["changed but not allowed: config/service.toml"]);
 }
 
 #[test]
 fn test_that_passes_on_the_base_is_not_approved() {
-    falls_short(6, "passes on the base too");
+    falls_short(6, &["passes on the base too"]);
 }
