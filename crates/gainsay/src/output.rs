@@ -88,7 +88,9 @@ impl OutputArgs {
         match state {
             RunState::Finished(report) => {
                 let is_brief = report.is_verification() && self.out.is_some();
-                print(&match is_brief && self.format() != Format::Json {
+                print(&match is_brief
+                    && matches!(self.format(), Format::Terminal | Format::Markdown)
+                {
                     true => gainsay_core::verification_summary(report),
                     false => self.format().report(report, width()),
                 })?;

@@ -14,7 +14,7 @@ use crate::engine::{Engine, Event, Observer};
 use crate::error::{Error, IoContext, Result};
 use crate::model::unrelated_to;
 use crate::repo::Target;
-use crate::review::prompts;
+use crate::review::{Protocol, prompts};
 use crate::settings::{self, Settings};
 use crate::verify::claims::Sha;
 use crate::verify::{Brief, Inquiry, prompt_version};
@@ -42,6 +42,7 @@ impl Project {
         let job = Job::Verify(Box::new(brief.clone()));
         let (mut plan, snapshot) =
             self.plan(job, &self.delivery(base, tip)?, None, chosen, defaults)?;
+        plan.settings.protocol = brief.duel.then_some(Protocol::Duel);
         if !brief.needs_a_model() {
             (plan.models.model, plan.models.agent) = (Some("none".to_owned()), None);
         } else if let Some(builder) = &brief.built_by {

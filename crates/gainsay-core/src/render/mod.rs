@@ -48,7 +48,9 @@ impl Format {
     pub fn report(self, report: &Report, width: usize) -> String {
         match self {
             Self::Terminal if report.is_verification() => verification::PLAIN.report(report),
-            Self::Markdown if report.is_verification() => verification::MARKDOWN.report(report),
+            Self::Markdown | Self::Comment if report.is_verification() => {
+                verification::MARKDOWN.report(report)
+            }
             Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
             Self::Markdown => markdown::report(report),
             Self::Json => json(report),

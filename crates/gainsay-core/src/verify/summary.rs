@@ -15,11 +15,15 @@ use crate::domain::report::{Coverage, FORMAT, Report, Subject, Voice, VoiceStatu
 use crate::engine::Flow;
 use crate::error::Result;
 use crate::model::vendor;
+use crate::review::review;
 
 impl Inquiry<'_> {
     /// A report of the duel, if one was asked for, or else of the checks that need no model.
     pub(super) async fn review(&self) -> Flow<Report> {
         let &Self { engine, change, settings, .. } = self;
+        if self.brief.duel {
+            return review(engine, change, settings).await;
+        }
         let pinned = &engine.snapshot.pinned;
         let change_type =
             classify(pinned.messages.iter().filter_map(|it| it.lines().next()), change);
@@ -48,6 +52,10 @@ impl Inquiry<'_> {
             },
             coverage: Coverage::of(Vec::new()),
             voices: Vec::new(),
+            degraded: Vec::new(),
+            tally: None,
+            convergence: None,
+            confidence: None,
             criteria: Vec::new(),
             findings,
             checks,
@@ -79,6 +87,7 @@ impl Inquiry<'_> {
             report.voices.push(Voice {
                 role: role.to_owned(),
                 model: model.profile().name.clone(),
+                has_read: false,
                 verdict: None,
                 status: if has_failed { VoiceStatus::Failed } else { VoiceStatus::Answered },
                 summary: if role == CLERK { self.shown(&claims.intent) } else { String::new() },

@@ -3,6 +3,7 @@
 mod data;
 mod deliveries;
 mod delivery;
+mod duel;
 mod http;
 mod runs;
 mod ticket;
