@@ -44,6 +44,7 @@ mod review;
 mod runner;
 mod sandbox;
 mod settings;
+mod verify;
 
 pub use council::Proposal;
 pub use domain::council::{Decision, MotionType, Recommendation};
@@ -66,7 +67,7 @@ pub use project::{
     Waiting,
 };
 pub use proof::{Recheck, RecheckState, Rechecked};
-pub use render::{Format, reproduction_script};
+pub use render::{Format, reproduction_script, verification_summary};
 pub use repo::Target;
 #[doc(hidden)]
 pub use repo::sample_repository;
@@ -74,3 +75,4 @@ pub use review::Protocol;
 pub use review::roles::{Origin, Role};
 pub use sandbox::SandboxKind;
 pub use settings::{Depth, Settings};
+pub use verify::{Brief, claims::Claims};

@@ -91,11 +91,21 @@ impl OutputArgs {
     pub fn present(&self, state: &RunState, command: &str) -> Result<Exit> {
         match state {
             RunState::Finished(report) => {
-                print(&self.format().report(report, width()))?;
+                let is_brief = report.is_verification() && self.out.is_some();
+                print(&match is_brief
+                    && matches!(self.format(), Format::Terminal | Format::Markdown)
+                {
+                    true => gainsay_core::verification_summary(report),
+                    false => self.format().report(report, width()),
+                })?;
                 self.write_files(&report.run, |format| format.report(report, width()))?;
                 Ok(report.outcome.into())
             }
             RunState::Recommended(it) => self.present_council(it, Format::recommendation),
+            RunState::Drafted(path) => {
+                note(&format!("wrote {}; edit it, then pass it to --claims", path.display()));
+                Ok(Exit::Success)
+            }
             RunState::Waiting(waiting) if self.format() == Format::Json => {
                 print_json(waiting).map(|()| Exit::Waiting)
             }

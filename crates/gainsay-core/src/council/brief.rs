@@ -67,7 +67,7 @@ impl Brief {
             "critics": names(Bench::Critic),
             "earlier": agenda.earlier,
             "registry": agenda.registry,
-            "description": snapshot.pinned.messages.iter().map(|it| secrets::mask(it)).collect_vec(),
+            "description": snapshot.pinned.statements().iter().map(|it| secrets::mask(it).into_owned()).collect_vec(),
             "listing": listing,
             "unlisted": unlisted[..unlisted.len().min(MAX_UNLISTED)],
         });

@@ -7,6 +7,7 @@ pub mod claim;
 pub mod component;
 pub mod convergence;
 pub mod council;
+pub mod criterion;
 pub mod dismissal;
 pub mod estimate;
 pub mod finding;

@@ -35,6 +35,8 @@ pub enum Step {
     Moderate,
     Recommend,
     Confirm,
+    Claims,
+    Judge,
 }
 
 #[derive(Clone, Debug, Serialize)]

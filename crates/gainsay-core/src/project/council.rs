@@ -37,8 +37,8 @@ pub struct Council<'a> {
 
 impl Project {
     /// Seats a council. `chosen` outranks the repository's settings, and those outrank `defaults`.
-    pub fn council(
-        &self,
+    pub async fn council(
+        &mut self,
         mut proposal: Proposal,
         chosen: Settings,
         defaults: Settings,
@@ -53,7 +53,7 @@ impl Project {
                 .with_hint("say what is to be decided, with --motion TEXT or --motion-file FILE"));
         }
         let seats = seats::seats(&proposal)?;
-        let subject = self.subject(&proposal)?;
+        let subject = self.subject(&proposal).await?;
         // The job is filled in below, as it depends on the settings.
         let (mut plan, snapshot) =
             self.plan(Job::default(), &subject.target, None, chosen, defaults)?;
@@ -80,11 +80,11 @@ impl Project {
     }
 
     /// Seats the council of a run again, for an amended motion.
-    pub fn amended_council(&self, run: &str, motion: String) -> Result<Council<'_>> {
+    pub async fn amended_council(&mut self, run: &str, motion: String) -> Result<Council<'_>> {
         let (Plan { settings, models, .. }, agenda) = self.stored_council(run)?;
         let (model, agent, base_url) = (agenda.model, models.agent, models.base_url);
         let chosen = Settings { model, agent, base_url, ..settings };
-        self.council(Proposal { motion, ..agenda.proposal }, chosen, Settings::default())
+        self.council(Proposal { motion, ..agenda.proposal }, chosen, Settings::default()).await
     }
 
     /// Takes the answer at the gate, and says what was written because of it.
@@ -124,7 +124,7 @@ impl Project {
         if paths.is_empty() {
             paths.extend(snapshot.paths(Side::Head));
         }
-        Ok(match &checks::suites(&snapshot, &paths, &plan.settings.checks(true))?[..] {
+        Ok(match &checks::chosen_suites(&snapshot, &paths, &plan.settings.checks(true))?[..] {
             [] => None,
             [suite] => Some(suite.command.clone()),
             suites => Some(suites.iter().map(|suite| format!("({})", suite.command)).join(" && ")),

@@ -6,21 +6,23 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::plan::{Job, Plan};
-use super::{Project, council};
+use super::{Project, answers, council};
 use crate::domain::council::Recommendation;
+use crate::domain::criterion;
 use crate::domain::judge::judge;
 use crate::domain::report::Report;
 use crate::domain::text::decode;
 use crate::error::{Error, ErrorKind, Result};
 use crate::journal::{PendingRequest, StoredRun};
 use crate::model::Response;
-use crate::review::answers;
 
 #[derive(Debug)]
 pub enum RunState {
     Finished(Box<Report>),
     Recommended(Box<Recommendation>),
     Waiting(Waiting),
+    /// A verification has written its claims to this file, and stopped.
+    Drafted(std::path::PathBuf),
 }
 
 /// A run that goes on once its host has answered.
@@ -111,7 +113,7 @@ impl Project {
                 Err(Error::input(format!("run {} is a council, and not a review", it.run))
                     .with_hint("`gainsay runs` lists the others"))
             }
-            RunState::Waiting(waiting) => Err(unfinished(&waiting.run)),
+            _ => Err(unfinished(&self.stored_run(run)?.id)),
         }
     }
 
@@ -140,6 +142,9 @@ impl Project {
             [self.journal.dismissals()?, plan.shared_dismissals.clone(), replied.collect()];
         judge(&mut report, &dismissals.concat());
         (plan.settings.protocol.unwrap_or_default().rules().conclude)(&mut report);
+        if let Job::Verify(brief) = &plan.job {
+            criterion::conclude(&mut report, brief.orchestrated);
+        }
         Ok(report)
     }
 

@@ -1,5 +1,6 @@
 //! What a caller can do in one repository: the library's front door.
 
+mod answers;
 mod council;
 mod dismissals;
 mod doctor;
@@ -13,6 +14,7 @@ mod roles;
 mod run;
 mod since;
 mod upkeep;
+mod verify;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -12,6 +12,7 @@ use crate::model::ModelSettings;
 use crate::repo::{Pinned, Snapshot, Target};
 use crate::review::Earlier;
 use crate::settings::{REPOSITORY_FILE, Settings};
+use crate::verify::Brief;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Plan {
@@ -39,6 +40,7 @@ pub(super) enum Job {
     #[default]
     Review,
     Council(Box<Agenda>),
+    Verify(Box<Brief>),
 }
 
 impl Project {

@@ -40,6 +40,7 @@ impl Project {
         match run.plan.job.clone() {
             Job::Review => Review::new(run)?.conduct(id, observer).await,
             Job::Council(agenda) => Council::new(run, *agenda)?.conduct(id, observer).await,
+            Job::Verify(brief) => self.conduct_verification(run, &brief, id, observer).await,
         }
     }
 

@@ -10,10 +10,12 @@ mod html;
 mod markdown;
 mod script;
 mod terminal;
+mod verification;
 mod wording;
 
 pub use markdown::posted::{self, Suggestion, Suggestions};
 pub use script::reproduction_script;
+pub use verification::summary as verification_summary;
 
 use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
@@ -53,6 +55,10 @@ impl Format {
     /// `width` is in columns, for the format that wraps its prose.
     pub fn report(self, report: &Report, width: usize) -> String {
         match self {
+            Self::Terminal if report.is_verification() => verification::PLAIN.report(report),
+            Self::Markdown | Self::Comment if report.is_verification() => {
+                verification::MARKDOWN.report(report)
+            }
             Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
             Self::Markdown => markdown::report(report),
             Self::Json => json(report),

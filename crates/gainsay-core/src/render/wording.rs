@@ -8,8 +8,8 @@ use crate::domain::convergence::Convergence;
 use crate::domain::finding::{Exchange, Finding, Standing, Support, Turn};
 use crate::domain::judge::Outcome;
 use crate::domain::proof::{Behaviour, Observation, Proof};
-use crate::domain::since::History;
 use crate::domain::report::{Reading, Report, Usage};
+use crate::domain::since::History;
 use crate::domain::text::count;
 
 /// One side of a dispute: its last word, and all the code that it has cited.

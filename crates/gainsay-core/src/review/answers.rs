@@ -3,14 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::council::answers as council;
 use crate::domain::citation::Citation;
 use crate::domain::claim::{Claim, Ground, Reaction, Stance, Vote};
 use crate::domain::finding::Severity;
 use crate::domain::lenient;
 use crate::domain::proof::{NewFile, Reproduction};
 use crate::model::Step;
-use crate::model::answer::{Answer, parse};
+use crate::model::answer::Answer;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Review {
@@ -132,22 +131,6 @@ impl Answer for Probes {
     const KEYS: &[&str] = &["probes"];
 }
 
-/// What is wrong with an answer to this step, if anything.
-pub fn check(step: Step, text: &str) -> Result<(), String> {
-    match step {
-        Step::Review => parse::<Review>(text).map(drop),
-        Step::Probe => parse::<Probes>(text).map(drop),
-        Step::Prove => parse::<Attempt>(text).map(drop),
-        Step::Examine => parse::<Examination>(text).map(drop),
-        Step::Reply => parse::<Replies>(text).map(drop),
-        Step::Speak => parse::<council::Speech>(text).map(drop),
-        Step::Question => parse::<council::Questioning>(text).map(drop),
-        Step::Moderate => parse::<council::Moderation>(text).map(drop),
-        Step::Recommend => parse::<council::Ruling>(text).map(drop),
-        Step::Confirm => parse::<council::Confirmations>(text).map(drop),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -155,6 +138,7 @@ mod tests {
     use super::*;
     use crate::domain::change::Side;
     use crate::domain::finding::Kind;
+    use crate::model::answer::parse;
 
     fn claim(fields: serde_json::Value) -> Result<Claim, String> {
         let mut claim = json!({"title": "t", "severity": "P1", "unknown": 1});
@@ -186,7 +170,7 @@ mod tests {
     #[test]
     fn review_without_a_list_of_findings_is_a_bad_answer() {
         for text in [r#"{"summary": "fine"}"#, r#"{"findings": null}"#, r#"{"findings": "none"}"#] {
-            assert!(check(Step::Review, text).is_err(), "{text}");
+            assert!(parse::<Review>(text).is_err(), "{text}");
         }
     }
 }

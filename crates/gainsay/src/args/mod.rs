@@ -1,9 +1,10 @@
 //! The command line. Each flag is described here, once.
 
-mod post;
 mod council;
+mod post;
 mod protocol;
 mod settings;
+mod verify;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -14,9 +15,10 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use gainsay_core::Format;
 use strum::VariantNames;
 
-pub use post::PostArgs;
 pub use council::CouncilArgs;
+pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
+pub use verify::VerifyArgs;
 
 /// A code reviewer that has to prove what it says.
 #[derive(Parser)]
@@ -53,6 +55,8 @@ pub enum Command {
     Review(Box<ReviewArgs>),
     /// Have advocates and critics debate a motion, and get a recommendation
     Council(Box<CouncilArgs>),
+    /// Check that delivered work does what its ticket and its builder say
+    Verify(Box<VerifyArgs>),
     /// List the runs in the journal, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full

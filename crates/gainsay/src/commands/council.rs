@@ -40,11 +40,11 @@ pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
         let more = ask("What exactly is to be decided, and what are the options?");
         proposal.motion += &format!("\n{}", more.unwrap_or_default());
     }
-    let project = context.project()?;
+    let mut project = context.project()?;
     let chosen = args.settings.into_settings(&context.environment);
-    let council = project.council(proposal, chosen, context.user_settings()?)?;
+    let council = project.council(proposal, chosen, context.user_settings()?).await?;
     let state = interruptible(council.run(args.fresh, progress::observer())).await;
-    conclude_at_gate(state, args.yes, &args.output, &project, context).await
+    conclude_at_gate(state, args.yes, &args.output, &mut project, context).await
 }
 
 /// Presents where a run stands and, if that is a recommendation, asks what to do with it.
@@ -52,7 +52,7 @@ pub async fn conclude_at_gate(
     mut state: Option<Result<RunState>>,
     yes: bool,
     output: &OutputArgs,
-    project: &Project,
+    project: &mut Project,
     context: &Context,
 ) -> Result<Exit> {
     loop {
@@ -74,7 +74,7 @@ pub async fn conclude_at_gate(
         let Some(motion) = decide(&mut it, answer.expect("asking does not panic"), project)? else {
             return Ok(exit);
         };
-        let council = project.amended_council(&it.run, motion)?;
+        let council = project.amended_council(&it.run, motion).await?;
         state = interruptible(council.run(false, progress::observer())).await;
     }
 }

@@ -71,6 +71,7 @@ async fn replay(
             RunState::Finished(report) => return Ok(*report),
             RunState::Recommended(_) => unreachable!("the demo is a review"),
             RunState::Waiting(waiting) => waiting,
+            RunState::Drafted(_) => unreachable!("only a verification writes claims"),
         };
         for request in &waiting.requests {
             // The recording has no prover, as its reproductions ran at the first try.

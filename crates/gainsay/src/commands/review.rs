@@ -57,11 +57,11 @@ pub async fn review(mut args: ReviewArgs, context: &Context) -> Result<Exit> {
 
 pub async fn resume(args: ResumeArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
-    let project = context.project()?;
+    let mut project = context.project()?;
     let resumed =
         project.resume(args.run.as_deref(), args.limits.into_settings(), progress::observer());
     let state = interruptible(resumed).await;
-    super::council::conclude_at_gate(state, args.yes, &args.output, &project, context).await
+    super::council::conclude_at_gate(state, args.yes, &args.output, &mut project, context).await
 }
 
 pub fn conclude(

@@ -21,4 +21,5 @@ mod settings;
 mod shop;
 mod since;
 mod targets;
+mod verify;
 mod world;

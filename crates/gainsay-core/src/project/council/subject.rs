@@ -28,16 +28,19 @@ impl Subject {
 }
 
 impl Project {
-    pub(super) fn subject(&self, proposal: &Proposal) -> Result<Subject> {
+    pub(super) async fn subject(&mut self, proposal: &Proposal) -> Result<Subject> {
         let Proposal { motion, motion_type, base, .. } = proposal;
         let is_code = *motion_type == Some(MotionType::Code) || base.is_some();
-        // A plain folder may be a home folder, so no wording is enough to have it shown.
-        if *motion_type == Some(MotionType::General) || self.is_plain_folder() && !is_code {
-            return Ok(Subject { target: Target::Nothing, files: Vec::new() });
+        let is_general = *motion_type == Some(MotionType::General);
+        // With no repository, a number alone names no pull request.
+        let pull =
+            motion::pull_request(motion).filter(|it| !self.is_plain_folder() || it.contains("://"));
+        if let Some(name) = pull.filter(|_| !is_general && base.is_none()) {
+            return Ok(Subject { target: self.fetch_pull_request(name).await?, files: Vec::new() });
         }
-        if let Some(name) = motion::pull_request(motion).filter(|_| base.is_none()) {
-            return Err(Error::input(format!("a council cannot fetch pull request {name}"))
-                .with_hint("check its branch out and pass --base, or pass --type general"));
+        // A plain folder may be a home folder, so no wording is enough to have it shown.
+        if is_general || self.is_plain_folder() && !is_code {
+            return Ok(Subject { target: Target::Nothing, files: Vec::new() });
         }
         let files = motion::named_files(motion, self.repository.tracked_paths()?);
         let named = motion::names(motion).find_map(|it| self.named_change(it, base).transpose());

@@ -173,3 +173,15 @@ fn private_pull_request_from_a_fork_is_reviewed_and_posted_outside_any_clone() {
     let closed = world.review(&address).exits(1);
     assert_eq!(closed.json()["target"]["description"], "closed pull request 1");
 }
+
+#[test]
+fn council_is_shown_the_pull_request_that_its_motion_names() {
+    let Some(gitea) = Gitea::start("") else { return };
+    let mut world = shop::world();
+    let token = publish(&gitea, &mut world, false);
+    open(&gitea, &token, &world, json!({"body": "Nobody will notice."}));
+    world.git("switch --quiet main");
+    let waiting = world.gainsay("council --motion 'Merge PR 1' --model host --format json");
+    let brief = world.read(text(&waiting.exits(5).json()["requests"][0]["path"]));
+    assert!(brief.contains("if total > 50:") && brief.contains("Nobody will notice."));
+}

@@ -294,3 +294,26 @@ fn what_names_no_pull_request_is_refused() {
     world.gainsay("post --yes").refuses("not of a pull request");
     world.gainsay("post --yes --to 12").exits(0);
 }
+
+#[test]
+fn verification_takes_its_ticket_its_tip_and_a_state_from_the_forge() {
+    let mut world = shop::world();
+    let github = GitHub::new(&mut world);
+    let check = json!({"kind": "pr-state", "number": 12, "state": "open"});
+    world.script(
+        "claims",
+        json!({"claims": [{"criterion": "Open", "quote": "Untidy", "check": check}]}),
+    );
+    world.write("later.py", "").commit("Not pushed");
+    let verify = |issue: u32, target: &str| {
+        let (url, agent) = (&github.url, shell_words::quote(&world.agent()).into_owned());
+        world.gainsay(&format!(
+            "verify {target} --ticket {url}/own/shop/issues/{issue} --no-run --agent {agent}"
+        ))
+    };
+    assert!(verify(3, "12").exits(0).stdout.contains("the ticket asks: \"Untidy\""));
+    assert!(verify(3, "").exits(1).stdout.contains("is open, at another commit"));
+    assert!(verify(4, "12").exits(3).stdout.starts_with("BLOCKED: "));
+    github.state().fields = json!({"draft": true}).as_object().unwrap().clone();
+    assert!(verify(3, "12").exits(1).stdout.contains("is draft, at this commit"));
+}
