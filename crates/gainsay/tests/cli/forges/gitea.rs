@@ -133,7 +133,8 @@ fn only_a_maintainers_reply_dismisses_and_only_the_own_marker_counts() {
     assert_eq!(gitea.conversation(&own, 1)[0], imitation);
 
     reply(&stranger, "gainsay dismiss I like it");
-    assert_eq!(world.review("1").exits(1).json()["limitations"].as_array().unwrap().len(), 1);
+    let limitations = world.review("1").exits(1).json()["limitations"].to_string();
+    assert!(!["dismiss", "forge"].iter().any(|it| limitations.contains(it)), "{limitations}");
     reply(&own, "gainsay dismiss fifty is meant to pay");
     world.gainsay("post --yes").exits(0);
     assert!(gitea.conversation(&own, 1)[1].contains("## gainsay: READY"));
