@@ -7,18 +7,14 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::{Checked, finding, unmasked};
-use crate::domain::change::{Change, Side};
+use crate::domain::change::{Action, Change, Side};
 use crate::domain::finding::{Kind, Severity, Standing};
 use crate::domain::paths;
 use crate::domain::text::{Text, pattern};
 use crate::error::Result;
 use crate::repo::Snapshot;
 
-/// Where each ecosystem's tools download from unless they are told otherwise.
-const USUAL_HOSTS: &str = "registry.npmjs.org registry.yarnpkg.com npm.jsr.io jsr.io deno.land \
-    index.crates.io pypi.org files.pythonhosted.org rubygems.org pub.dev api.github.com";
-
-/// Cargo's name for crates.io. Nothing is downloaded from there.
+/// Cargo's name for its usual registry. Nothing is downloaded from there.
 const CRATES_IO: &str = "github.com/rust-lang/crates.io-index\"";
 
 /// JSON may escape slashes, and a name before `@` is only a user's, however much like a host.
@@ -38,14 +34,15 @@ pub fn check(snapshot: &Snapshot, change: &Change) -> Result<Checked> {
     if locks.is_empty() {
         return Ok(Checked::default());
     }
-    let mut known: HashSet<_> = USUAL_HOSTS.split(' ').map(str::to_owned).collect();
+    let mut known = HashSet::new();
     for file in &locks {
         known.extend(
             hosts(&file.path, &unmasked(snapshot, file, Side::Base)?).map(|(host, _)| host),
         );
     }
     let mut findings = Vec::new();
-    for file in locks {
+    // In a project's first lock file, every host is new.
+    for file in locks.into_iter().filter(|file| file.action != Action::Added || !known.is_empty()) {
         let text = Text::new(unmasked(snapshot, file, Side::Head)?);
         let new = hosts(&file.path, text.as_str()).filter(|(host, _)| !known.contains(host));
         for (host, at) in new.unique_by(|(host, _)| host.clone()) {
@@ -96,7 +93,7 @@ mod tests {
 
     #[test]
     fn host_cannot_hide_behind_a_user_name_or_an_escape() {
-        let npm = r#""resolved": "https:\/\/registry.npmjs.org@a.example/a.tgz""#;
+        let npm = r#""resolved": "https:\/\/usual.example@a.example/a.tgz""#;
         assert_eq!(hosts_in("package-lock.json", npm), ["a.example"]);
     }
 }

@@ -102,8 +102,9 @@ fn lock_file_with_a_new_host_is_one_finding() {
     let lock = |hosts: &[&str]| -> String {
         hosts.iter().map(|host| format!("a@1:\n  resolved \"https://{host}/a.tgz\"\n")).collect()
     };
-    let head = lock(&["mirror.example", "registry.npmjs.org", "other.example", "other.example"]);
-    let base = lock(&["mirror.example"]);
+    let head = lock(&["mirror.example", "usual.example", "other.example", "other.example"]);
+    let base = lock(&["mirror.example", "usual.example"]);
+    assert_eq!(raised_by(&[("a.txt", "")], &[("yarn.lock", &head)]), [""; 0]);
     assert_eq!(
         raised_by(&[("yarn.lock", &base)], &[("yarn.lock", &head)]),
         ["P2 upheld yarn.lock:6"]

@@ -53,12 +53,8 @@ pub fn report(report: &Report, width: usize) -> String {
     page.list(
         "Checks",
         report.checks.iter().filter(|it| it.status != CheckStatus::Skipped).map(|check| {
-            format!(
-                "{}: {}; {}",
-                check.name,
-                check.status,
-                check.output.lines().next().unwrap_or_default()
-            )
+            let failed = if check.status == CheckStatus::Failed { " (failed)" } else { "" };
+            format!("{}{failed}: {}", check.name, check.output.lines().next().unwrap_or_default())
         }),
     );
     page.list("Since the earlier run", since(report));
