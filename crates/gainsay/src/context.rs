@@ -11,6 +11,7 @@ pub struct Context {
     pub folder: PathBuf,
     pub environment: Environment,
     pub folders: Folders,
+    pub home: PathBuf,
     settings_file: PathBuf,
 }
 
@@ -28,7 +29,7 @@ impl Context {
             everything: environment.get("GAINSAY_STATE_DIR").map(|path| folder.join(path)),
         };
         let settings_file = homes.config_dir().join("gainsay/gainsay.toml");
-        Ok(Self { folder, environment, folders, settings_file })
+        Ok(Self { folder, environment, folders, home: homes.home_dir().to_owned(), settings_file })
     }
 
     pub fn project(&self) -> Result<Project> {

@@ -169,12 +169,13 @@ fn instructions(waiting: &Waiting, command: &str, flags: &str) -> String {
     let mut text = match waiting.requests.len() {
         0 => format!("{BOLD}WAITING{BOLD:#}: every request of run {run} is answered.\n"),
         _ => format!(
-            "{BOLD}WAITING{BOLD:#}: run {run} needs answers. Give each request to a fresh context.\n"
+            "{BOLD}WAITING{BOLD:#}: run {run} needs answers. Give each prompt to a fresh context, and \
+            the JSON\nthat it answers with to the command below it, on standard input.\n"
         ),
     };
     for request in &waiting.requests {
-        let path = request.path.display();
-        text += &format!("\n  {path}\n    {command} answer {run} {} < answer.json\n", request.id);
+        text += &format!("\n  prompt: {}\n", request.prompt_file.display());
+        text += &format!("  answer: {command} answer {run} {}\n", request.id);
     }
     text + &format!("\nThen: {command} resume {run}{flags}\n")
 }

@@ -141,8 +141,7 @@ impl Engine {
             }
             Err(ModelError::Pending(path)) => {
                 let Request { id, role, step, .. } = request;
-                let pending =
-                    PendingRequest { id: id.clone(), role: role.clone(), step: *step, path };
+                let pending = PendingRequest::new(id.clone(), role.clone(), *step, path);
                 self.pending.lock().expect("no holder panics").insert(id.clone(), pending);
                 return Err(Halt::Waiting);
             }

@@ -19,6 +19,14 @@ pub struct PendingRequest {
     pub step: Step,
     /// The file that holds the prompt and the schema.
     pub path: PathBuf,
+    /// The file that holds the same as plain text.
+    pub prompt_file: PathBuf,
+}
+
+impl PendingRequest {
+    pub(crate) fn new(id: String, role: String, step: Step, path: PathBuf) -> Self {
+        Self { id, role, step, prompt_file: path.with_extension("md"), path }
+    }
 }
 
 impl Journal {
@@ -53,7 +61,7 @@ impl Journal {
         self.with(|database| {
             let transaction = database.transaction()?;
             transaction.execute("DELETE FROM pending WHERE run = ?", [run])?;
-            for PendingRequest { id, role, step, path } in requests {
+            for PendingRequest { id, role, step, path, .. } in requests {
                 let row = params![run, id, role, step.to_string(), path.to_string_lossy()];
                 transaction.execute("INSERT INTO pending VALUES (?, ?, ?, ?, ?)", row)?;
             }
@@ -68,7 +76,7 @@ impl Journal {
             AND id NOT IN (SELECT key FROM effects WHERE run = ?1) ORDER BY id";
         let request = |row: &rusqlite::Row| {
             let (step, path) = (from_json(row, 2)?, from_json(row, 3)?);
-            Ok(PendingRequest { id: row.get(0)?, role: row.get(1)?, step, path })
+            Ok(PendingRequest::new(row.get(0)?, row.get(1)?, step, path))
         };
         self.with(|database| database.prepare(query)?.query_map([run], request)?.collect())
     }

@@ -129,8 +129,10 @@ impl Project {
         };
         let text = self.environment.secrets().hide(&decode(answer));
         answers::check(request.step, &text).map_err(|fault| {
-            Error::input(format!("the answer was refused: {fault}"))
-                .with_hint(format!("answer again; the schema is in {}", request.path.display()))
+            Error::input(format!("the answer was refused: {fault}")).with_hint(format!(
+                "answer again; the schema is in {}",
+                request.prompt_file.display()
+            ))
         })?;
         self.journal.record(&run, &request.id, &Response { text, ..Response::default() })?;
         Ok(Waiting { requests: self.journal.pending(&run)?, run })

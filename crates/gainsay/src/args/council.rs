@@ -8,6 +8,9 @@ use gainsay_core::MotionType;
 
 use super::{OutputArgs, SettingArgs};
 
+pub const ADVOCATES: usize = 2;
+pub const ROUNDS: NonZeroU32 = NonZeroU32::new(4).unwrap();
+
 #[derive(Args)]
 pub struct CouncilArgs {
     /// What is to be decided, with the facts that bear on it
@@ -16,16 +19,16 @@ pub struct CouncilArgs {
     /// Read the motion from this file
     #[arg(long, value_name = "FILE", conflicts_with = "motion")]
     pub motion_file: Option<PathBuf>,
-    /// `code` shows the members this repository, and `general` does not [default: by the motion]
+    /// `code` shows the members this repository, and `general` does not [default: told from the motion]
     #[arg(long = "type", value_name = "TYPE")]
     pub motion_type: Option<MotionType>,
     /// The motion is about the commits since the merge base with this revision
     #[arg(long, value_name = "REV", conflicts_with = "motion_type")]
     pub base: Option<String>,
     /// The number of advocates. They face one critic fewer
-    #[arg(long, default_value_t = 2)]
+    #[arg(long, default_value_t = ADVOCATES)]
     pub n: usize,
-    /// Swap the numbers of advocates and critics
+    /// Give the critics the majority, by swapping the two numbers
     #[arg(long)]
     pub skeptic: bool,
     /// Name the advocates and, after a colon, the critics
@@ -34,7 +37,7 @@ pub struct CouncilArgs {
     #[arg(long, value_name = "A,B:C")]
     pub roles: Option<String>,
     /// End the debate after this many rounds at the latest
-    #[arg(long, value_name = "N", default_value = "4")]
+    #[arg(long, value_name = "N", default_value_t = ROUNDS)]
     pub rounds: NonZeroU32,
     /// The model or tier of the advocates
     #[arg(long, value_name = "SPEC")]
@@ -51,10 +54,10 @@ pub struct CouncilArgs {
     /// Show a heartbeat, retry and replace members who fail, and write .council/council-result.json
     #[arg(long)]
     pub supervised: bool,
-    /// Start a new run, and reuse nothing from the journal
+    /// Start a new run, and reuse no stored answer
     #[arg(long)]
     pub fresh: bool,
-    /// Answer yes at the gate
+    /// Accept the recommendation without being asked; for code, that writes the list of fixes
     #[arg(long, short)]
     pub yes: bool,
     #[command(flatten)]

@@ -1,9 +1,13 @@
 //! The command line. Each flag is described here, once.
 
 mod council;
+mod help;
 mod post;
 mod protocol;
+#[cfg(test)]
+mod reference;
 mod settings;
+mod skill;
 mod verify;
 
 use std::fmt::Debug;
@@ -15,9 +19,10 @@ use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use gainsay_core::Format;
 use strum::VariantNames;
 
-pub use council::CouncilArgs;
+pub use council::{ADVOCATES, CouncilArgs, ROUNDS};
 pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
+pub use skill::{Agent, InstallArgs, SkillCommand};
 pub use verify::VerifyArgs;
 
 /// A code reviewer that has to prove what it says.
@@ -25,17 +30,21 @@ pub use verify::VerifyArgs;
 #[command(name = "gainsay", version, max_term_width = 100)]
 pub struct Cli {
     /// Work as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "FOLDER")]
+    #[arg(short = 'C', global = true, value_name = "FOLDER", display_order = 900)]
     pub folder: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Command,
 }
 
 impl Cli {
+    /// Every command and flag, as users see them.
+    pub fn definition() -> clap::Command {
+        help::complete(Self::command().mut_subcommand("council", council::without_review_flags))
+    }
+
     /// Reads the flags and variables, or exits with the usage.
     pub fn from_process() -> Self {
-        let command = Self::command().mut_subcommand("council", council::without_review_flags);
-        let matches = without_empty_variables(command).get_matches();
+        let matches = without_empty_variables(Self::definition()).get_matches();
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }
@@ -51,21 +60,26 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Review a change
+    /// Review a change, and try to prove each finding by running it
     Review(Box<ReviewArgs>),
     /// Have advocates and critics debate a motion, and get a recommendation
     Council(Box<CouncilArgs>),
     /// Check that delivered work does what its ticket and its builder say
     Verify(Box<VerifyArgs>),
-    /// List the runs in the journal, the latest first
+    /// List this repository's runs, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full
     Show(ShowArgs),
-    /// Continue a run that was interrupted, hit a cap, lost a voice or waited for its host
+    /// Continue a run that was interrupted, reached a limit, or lacks an answer
     Resume(ResumeArgs),
-    /// Answer a request of host mode, from standard input
-    Answer { run: String, request: String },
-    /// Run a run's reproductions on the current code, with no model
+    /// Answer a request of `--model host`, with JSON on standard input
+    Answer {
+        /// The id of the run that waits, or its start
+        run: String,
+        /// The request's id; `gainsay show RUN` lists those that are pending
+        request: String,
+    },
+    /// See whether proven findings are fixed: run their proofs on the current code, with no model
     Recheck(RecheckArgs),
     /// Publish a review on its pull request
     Post(PostArgs),
@@ -73,7 +87,7 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
-    /// List the roles that can read a change
+    /// List the roles that --reviewers can name
     Personas(FormatArgs),
     /// Merge the round files of the npm tool `adverse` into its report, with no model
     Synthesize(SynthesizeArgs),
@@ -81,10 +95,20 @@ pub enum Command {
     Demo(DemoArgs),
     /// Show the models, sandbox, tests and tokens that were found, and how to mend them
     Doctor(Box<DoctorArgs>),
+    /// Teach Claude Code, Codex or Gemini to use gainsay, with itself as the model
+    #[command(subcommand)]
+    Skill(SkillCommand),
+    /// Serve gainsay to a coding agent by the Model Context Protocol, on standard input and output
+    Mcp(Box<SettingArgs>),
+    /// Print the script that completes gainsay's commands and flags in a shell
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
-pub struct ReviewArgs {
+pub struct ScopeArgs {
     /// A path, a commit, a range A..B, a pull request (12, or its address), a patch file, or -
     ///
     /// With none, all that is not yet on the default branch: commits, edits and untracked files.
@@ -102,16 +126,23 @@ pub struct ReviewArgs {
     /// The same as --base or, with no revision, as --uncommitted
     #[arg(long, value_name = "REV", group = "change", num_args = 0..=1, default_missing_value = "")]
     pub diff: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ReviewArgs {
+    #[command(flatten)]
+    pub scope: ScopeArgs,
     /// Show the calls, tokens and cost that the review would take, and make no call
     #[arg(long)]
     pub dry_run: bool,
-    /// Read only what changed since this run, and settle its findings; `last` finds it
+    /// Read only what changed since this run, and check its findings again; `last` is the
+    /// latest review of the same change
     #[arg(long, value_name = "RUN")]
     pub since: Option<String>,
-    /// Start a new run, and reuse nothing from the journal
+    /// Start a new run, and reuse no stored answer
     #[arg(long)]
     pub fresh: bool,
-    /// Answer yes to questions
+    /// If nothing is new, review every file without asking
     #[arg(long, short)]
     pub yes: bool,
     #[command(flatten)]
@@ -135,10 +166,10 @@ pub struct TranscriptArgs {
 
 #[derive(Args)]
 pub struct SynthesizeArgs {
-    /// Each reviewer's review, under its name
+    /// A JSON object with each reviewer's review, under the reviewer's name
     #[arg(long, value_name = "FILE")]
     pub round1: PathBuf,
-    /// Each reviewer's cross-review, under its name
+    /// The same for the reviewers' examinations of each other
     #[arg(long, value_name = "FILE")]
     pub round2: Option<PathBuf>,
     #[command(flatten)]
@@ -157,7 +188,7 @@ pub struct DoctorArgs {
 pub struct ShowArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
-    /// A finding's id, such as F1. It may also stand alone
+    /// A finding's id, such as F1; with no RUN, of the latest run
     pub finding: Option<String>,
     /// Print the finding's reproduction as a shell script, to run by hand
     #[arg(long)]
@@ -170,7 +201,7 @@ pub struct ShowArgs {
 pub struct ResumeArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
-    /// Answer yes at a council's gate
+    /// Accept a council's recommendation without being asked
     #[arg(long, short)]
     pub yes: bool,
     #[command(flatten)]

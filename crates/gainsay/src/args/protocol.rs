@@ -11,7 +11,7 @@ use super::one_of;
 #[derive(Args)]
 #[command(next_help_heading = "Roles and rounds")]
 pub struct ProtocolArgs {
-    /// The roles that read, in place of the protocol's; +NAME adds one to those
+    /// The roles that read, such as `security,perf`; `+security` adds one to the protocol's own
     #[arg(long, visible_alias = "personas", env = "GAINSAY_REVIEWERS")]
     #[arg(value_name = "LIST", value_delimiter = ',')]
     reviewers: Option<Vec<String>>,

@@ -12,35 +12,36 @@ use super::protocol::ProtocolArgs;
 #[derive(Args)]
 #[command(next_help_heading = "Review")]
 pub struct SettingArgs {
-    /// The model [default: the first that is found] [env: GAINSAY_MODEL]
+    /// Such as claude, codex, gemini, ollama/NAME, host or none [default: the first that is found] [env: GAINSAY_MODEL]
     ///
     /// An agent program (claude, codex, gemini, opencode), also as NAME:MODEL. An API as
     /// PROVIDER/MODEL (anthropic, openai, google, azure, openrouter, ollama). A tier (small, mid,
-    /// top), also as the MODEL. Or host, or none.
+    /// top), also as the MODEL. With `host`, the coding agent that runs gainsay answers; with
+    /// `none`, only the tests and the other checks run.
     #[arg(long, value_name = "SPEC", conflicts_with = "agent")]
     model: Option<String>,
     /// Any program as the model: it reads a prompt and prints its answer [env: GAINSAY_AGENT]
     #[arg(long, value_name = "CMD")]
     agent: Option<String>,
-    /// The server of --model; under a PROVIDER of your own naming, any that is OpenAI-compatible
+    /// The address of the model's server; for an OpenAI-compatible one, use --model ANY-NAME/MODEL
     #[arg(long, env = "GAINSAY_BASE_URL", hide_env_values = true, value_name = "URL")]
     base_url: Option<String>,
     /// Who reviews, and by which rules [default: standard]
     #[arg(long, env = "GAINSAY_PROTOCOL", value_parser = one_of::<Protocol>())]
     protocol: Option<Protocol>,
-    /// How much to spend [default: normal]
+    /// How many readers and rounds to spend; `quick` has no critic and no test suite [default: normal]
     #[arg(long, env = "GAINSAY_DEPTH", value_parser = one_of::<Depth>())]
     depth: Option<Depth>,
-    /// Leave out the files that match this pattern
+    /// Leave out the files that match this pattern, as in .gitignore; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// The test suite [default: detected]
+    /// The command that runs the test suite [default: detected]
     #[arg(long, env = "GAINSAY_TEST_COMMAND", value_name = "CMD")]
     test_command: Option<String>,
-    /// The limit for the suite, and for the setup command [default: 600]
+    /// The time limit for the suite, and for the setup command [default: 600]
     #[arg(long, env = "GAINSAY_TEST_TIMEOUT", value_name = "SECONDS")]
     test_timeout: Option<NonZeroU64>,
-    /// A suite that cannot run makes the review incomplete
+    /// Call the review incomplete if the suite cannot run
     #[arg(long, env = "GAINSAY_REQUIRE_TESTS", value_parser = BoolishValueParser::new())]
     require_tests: bool,
     /// Run no code: no proofs, no tests
@@ -60,10 +61,10 @@ pub struct LimitArgs {
     /// The least severity that blocks: P0, P1, P2, P3 or none [default: P1]
     #[arg(long, env = "GAINSAY_FAIL_ON", value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
-    /// Only proven findings block
+    /// Let only proven findings block
     #[arg(long, env = "GAINSAY_PROVEN_ONLY", value_parser = BoolishValueParser::new())]
     proven_only: bool,
-    /// The limit for one call to a model [default: 900]
+    /// The time limit for one call to a model [default: 900]
     #[arg(long, env = "GAINSAY_TIMEOUT", value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
     /// How many calls are made at once [default: 4]
@@ -83,7 +84,7 @@ pub struct SandboxArgs {
     /// How code is confined; `none` does not confine it [default: auto]
     #[arg(long, env = "GAINSAY_SANDBOX", value_parser = one_of::<SandboxKind>())]
     sandbox: Option<SandboxKind>,
-    /// Prepares each side, inside the sandbox
+    /// A command that prepares the base and the head, such as a build; it runs in the sandbox
     #[arg(long, env = "GAINSAY_SETUP_COMMAND", value_name = "CMD")]
     setup_command: Option<String>,
     /// Let the code under review use the network

@@ -10,7 +10,7 @@ use super::{OutputArgs, SettingArgs};
 #[command(group = ArgGroup::new("brief").required(true).multiple(true))]
 #[command(group = ArgGroup::new("prose").multiple(true))]
 pub struct VerifyArgs {
-    /// The live tip of the work: a branch, a commit, a range A..B or a pull request [default: HEAD]
+    /// The delivered work: a branch, a commit, a range A..B or a pull request [default: HEAD]
     pub target: Option<String>,
     /// Where the work began [default: the default branch]
     #[arg(long, value_name = "REV")]
@@ -24,7 +24,7 @@ pub struct VerifyArgs {
     /// The claims to check, as TOML; they need no model
     #[arg(long, value_name = "FILE", group = "brief", conflicts_with = "prose")]
     pub claims: Option<PathBuf>,
-    /// The commit that the builder named, which has to be the tip
+    /// The commit that the builder named; unless it is the latest, the work is not approved
     #[arg(long, value_name = "COMMIT", group = "brief")]
     pub sha: Option<String>,
     /// Write the model's claims to this file for a person to edit, and stop
@@ -48,7 +48,7 @@ pub struct VerifyArgs {
     /// Word the verdict as APPROVE or NEEDS_CHANGES: <top issue>
     #[arg(long)]
     pub orchestrated: bool,
-    /// Start a new run, and reuse nothing from the journal
+    /// Start a new run, and reuse no stored answer
     #[arg(long)]
     pub fresh: bool,
     #[command(flatten)]

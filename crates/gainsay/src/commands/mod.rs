@@ -1,5 +1,6 @@
 //! One file for each command, or for a few small ones that belong together.
 
+mod completions;
 mod council;
 mod demo;
 mod dismiss;
@@ -10,13 +11,14 @@ mod post;
 mod recheck;
 mod review;
 mod runs;
+mod skill;
 mod synthesize;
-mod target;
+pub mod target;
 mod verify;
 
 use gainsay_core::Result;
 
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, SkillCommand};
 use crate::context::Context;
 use crate::exit::Exit;
 
@@ -38,5 +40,8 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Post(args) => post::post(&args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),
+        Command::Skill(SkillCommand::Install(args)) => skill::install(&args, &context),
+        Command::Mcp(args) => crate::mcp::serve(*args, context).await,
+        Command::Completions { shell } => completions::completions(shell),
     }
 }

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gainsay_core::{Error, Project, Result, Target};
+use gainsay_core::{Error, Project, Result, Review, Settings, Target};
 
-use crate::args::ReviewArgs;
+use crate::args::ScopeArgs;
 use crate::context::{Context, cannot, read_at_most};
 
 const MAX_PATCH_MEGABYTES: u64 = 128;
@@ -18,11 +18,53 @@ pub struct Choice {
     pub path: Option<PathBuf>,
 }
 
-pub async fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
-    let flagged = match args {
-        ReviewArgs { base: Some(base), .. } => Some(Target::Since(base.clone())),
-        ReviewArgs { uncommitted: true, .. } => Some(Target::Uncommitted),
-        ReviewArgs { staged: true, .. } => Some(Target::Staged),
+impl Choice {
+    /// Pins the target. If none was named and nothing is new, `everything` may ask for every file.
+    pub fn pin(
+        &self,
+        chosen: &Settings,
+        defaults: &Settings,
+        everything: impl FnOnce() -> bool,
+    ) -> Result<Review<'_>> {
+        let Self { project, target, path } = self;
+        let pin =
+            |target| project.review(target, path.as_deref(), chosen.clone(), defaults.clone());
+        let mut review = pin(target)?;
+        if !self.is_open() {
+            return Ok(review);
+        }
+        for preferred in review.preferred_targets() {
+            review = pin(preferred)?;
+            if !review.is_empty() {
+                break;
+            }
+        }
+        if !review.is_empty() {
+            Ok(review)
+        } else if everything() {
+            pin(&Target::Everything)
+        } else if !project.has_default_branch()? && project.has_commit("HEAD")? {
+            // In a CI checkout, this would pass a change that nobody read.
+            Err(Error::input("there is no uncommitted work, and no default branch to compare with")
+                .with_hint("name the branch with --base, or review every file with --yes"))
+        } else {
+            Ok(review)
+        }
+    }
+
+    /// Whether it was left to gainsay to find the change.
+    pub fn is_open(&self) -> bool {
+        self.target == Target::Unmerged && !self.project.is_plain_folder()
+    }
+}
+
+pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
+    args.uncommitted |= args.diff.take_if(|base| base.is_empty()).is_some();
+    args.base = args.base.or(args.diff.take());
+    let flagged = match &args {
+        ScopeArgs { base: Some(base), .. } => Some(Target::Since(base.clone())),
+        ScopeArgs { uncommitted: true, .. } => Some(Target::Uncommitted),
+        ScopeArgs { staged: true, .. } => Some(Target::Staged),
         _ => None,
     };
     let mut project = context.project()?;
@@ -80,7 +122,26 @@ pub async fn choose(args: &ReviewArgs, context: &Context) -> Result<Choice> {
     Ok(Choice { project, target, path: None })
 }
 
-pub fn range(name: &str) -> Option<(&str, &str)> {
+/// The work that a verification is about.
+pub async fn delivery(
+    project: &mut Project,
+    name: Option<&str>,
+    base: Option<&str>,
+) -> Result<Target> {
+    match (base, name) {
+        (None, Some(name))
+            if Project::may_name_pull_request(name) && !project.has_commit(name)? =>
+        {
+            project.fetch_pull_request(name).await
+        }
+        (None, Some(name)) if let Some((from, to)) = range(name) => {
+            project.delivery(Some(from), Some(to))
+        }
+        (base, tip) => project.delivery(base, tip),
+    }
+}
+
+fn range(name: &str) -> Option<(&str, &str)> {
     let (from, to) = name.split_once("...").or_else(|| name.split_once(".."))?;
     let is_path = from.ends_with('/') || to.starts_with('/');
     let [from, to] = [from, to].map(|end| if end.is_empty() { "HEAD" } else { end });

@@ -7,7 +7,7 @@ use gainsay_core::{Brief, Claims, Error, ErrorKind, Format, Project, Result, Tar
 use serde_json::json;
 
 use super::review::conclude;
-use super::target::range;
+use super::target::delivery;
 use crate::args::VerifyArgs;
 use crate::context::{Context, cannot, read_at_most};
 use crate::exit::Exit;
@@ -51,17 +51,7 @@ async fn gather(args: &VerifyArgs, project: &mut Project) -> Result<(Target, Opt
         }
         None => args.ticket.as_deref().map(prose).transpose()?,
     };
-    let target = match (args.base.as_deref(), args.target.as_deref()) {
-        (None, Some(name))
-            if Project::may_name_pull_request(name) && !project.has_commit(name)? =>
-        {
-            project.fetch_pull_request(name).await?
-        }
-        (None, Some(name)) if let Some((from, to)) = range(name) => {
-            project.delivery(Some(from), Some(to))?
-        }
-        (base, tip) => project.delivery(base, tip)?,
-    };
+    let target = delivery(project, args.target.as_deref(), args.base.as_deref()).await?;
     Ok((target, ticket))
 }
 

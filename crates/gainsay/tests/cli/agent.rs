@@ -8,18 +8,18 @@ use crate::shop;
 use crate::world::{World, eventually};
 
 /// Makes the critic hang with a child, whose id it writes down.
-fn hang(world: &World) {
+pub fn hang(world: &World) {
     world.script(
         "critic-examine.1.sh",
         format!("sleep 60 & echo $! > {}; wait", world.outside("child").display()),
     );
 }
 
-fn child(world: &World) -> Option<Pid> {
+pub fn child(world: &World) -> Option<Pid> {
     Pid::from_raw(fs::read_to_string(world.outside("child")).ok()?.trim().parse().ok()?)
 }
 
-fn is_gone(process: Pid) -> bool {
+pub fn is_gone(process: Pid) -> bool {
     let status = fs::read_to_string(format!("/proc/{}/stat", process.as_raw_nonzero()));
     test_kill_process(process).is_err() || status.is_ok_and(|status| status.contains(") Z"))
 }

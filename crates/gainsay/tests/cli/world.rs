@@ -215,6 +215,14 @@ pub fn has(what: &str, present: bool) -> bool {
     present
 }
 
+/// Something that `.ci/install-INSTALLER` has installed.
+pub fn tool(installer: &str, path: &str) -> Option<PathBuf> {
+    let tools = env::var_os("GAINSAY_CI_TOOLS").map(PathBuf::from);
+    let path = tools.map(|tools| tools.join(installer).join(path)).filter(|path| path.exists());
+    has(&format!("what .ci/install-{installer} puts in GAINSAY_CI_TOOLS"), path.is_some());
+    path
+}
+
 pub fn has_program(name: &str) -> bool {
     has(&format!("/usr/bin/{name}"), Path::new("/usr/bin").join(name).exists())
 }
@@ -233,7 +241,7 @@ fn rows(list: &Value, row: impl Fn(&Value) -> String) -> Vec<String> {
     list.as_array().unwrap().iter().map(row).collect()
 }
 
-fn finish(command: &mut Command, input: &[u8]) -> Ran {
+pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
     let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(input);
     let output = child.wait_with_output().unwrap();

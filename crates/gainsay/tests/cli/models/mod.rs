@@ -10,16 +10,17 @@ pub mod mock;
 mod programs;
 mod script;
 mod setbacks;
+mod skills;
 mod stand_ins;
 mod vendors;
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use serde_json::Value;
 
 use self::mock::Mock;
-use crate::world::{Ran, World, has};
+use crate::world::{Ran, World, tool};
 
 /// It has no shape that gives it away as a key.
 const KEY: &str = "plain-dummy-for-the-mock";
@@ -70,8 +71,5 @@ impl Ran {
 
 /// Something that `.ci/install-models` has installed. `PATH` is never searched.
 fn installed(path: &str) -> Option<PathBuf> {
-    let tools = env::var_os("GAINSAY_CI_TOOLS").map(PathBuf::from);
-    let path = tools.map(|tools| tools.join("models").join(path)).filter(|path| path.exists());
-    has("what .ci/install-models puts in GAINSAY_CI_TOOLS", path.is_some());
-    path
+    tool("models", path)
 }

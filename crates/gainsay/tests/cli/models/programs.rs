@@ -15,7 +15,7 @@ use crate::world::{Ran, World};
 const MARK: &str = "MARKED-AS-LOADED";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Program {
+pub enum Program {
     Claude,
     Codex,
     Gemini,
@@ -32,12 +32,12 @@ enum Deed {
 }
 
 impl Program {
-    fn name(self) -> String {
+    pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 
     /// Puts this program, and no other, on the world's `PATH`.
-    fn install(self, world: &mut World) -> Option<()> {
+    pub fn install(self, world: &mut World) -> Option<()> {
         let program = installed(&format!("agents/node_modules/.bin/{}", self.name()))?;
         std::fs::create_dir(world.outside("bin")).unwrap();
         for path in [program, installed("node/bin/node")?, installed("node/bin/rg")?] {
