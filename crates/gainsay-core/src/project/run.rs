@@ -116,7 +116,8 @@ impl<'a> Run<'a> {
         let journal = Arc::clone(&project.journal);
         let engine =
             project.engine(id.clone(), journal, snapshot, lineup, &plan.settings, observer);
-        let flow = protocol(&engine).await;
+        // Unboxed, a protocol is copied in every caller's frame, and overflows a debug build's stack.
+        let flow = Box::pin(protocol(&engine)).await;
         project.journal.set_pending(&id, &engine.pending())?;
         tenancy.keeps_files = matches!(flow, Err(Halt::Waiting));
         match flow {

@@ -90,8 +90,10 @@ pub fn complete(mut root: Command) -> Command {
         root = root.mut_subcommand(name, |command| command.mut_arg("format", two_forms));
     }
     let host_first = |arg: Arg| {
-        arg.help("The model, as for a review [default: host, which is the client itself]")
-            .long_help(None)
+        arg.help(
+            "The model, as for a review [default: host, the client itself] [env: GAINSAY_MODEL]",
+        )
+        .long_help(None)
     };
     root.mut_subcommand("mcp", |command| command.mut_arg("model", host_first))
         .mut_subcommands(|command| command.mut_args(|arg| arg.hide_env_values(true)))

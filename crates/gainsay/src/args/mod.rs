@@ -79,7 +79,7 @@ pub enum Command {
         /// The request's id; `gainsay show RUN` lists those that are pending
         request: String,
     },
-    /// See whether proven findings are fixed: run their proofs on the current code, with no model
+    /// Run the proofs again on the current code, with no model, to see what is fixed
     Recheck(RecheckArgs),
     /// Publish a review on its pull request
     Post(PostArgs),
@@ -98,7 +98,7 @@ pub enum Command {
     /// Teach Claude Code, Codex or Gemini to use gainsay, with itself as the model
     #[command(subcommand)]
     Skill(SkillCommand),
-    /// Serve gainsay to a coding agent by the Model Context Protocol, on standard input and output
+    /// Be a coding agent's MCP server, on standard input and output
     Mcp(Box<SettingArgs>),
     /// Print the script that completes gainsay's commands and flags in a shell
     Completions {

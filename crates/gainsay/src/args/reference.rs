@@ -40,14 +40,10 @@ fn page() -> String {
 
 /// The commands that do something, and do not only hold others.
 fn leaves(command: &Command) -> Vec<&Command> {
-    match command.has_subcommands() {
-        true => command
-            .get_subcommands()
-            .filter(|it| it.get_name() != "help")
-            .flat_map(leaves)
-            .collect(),
-        false => vec![command],
-    }
+    let mut inner: Vec<_> =
+        command.get_subcommands().filter(|it| it.get_name() != "help").collect();
+    inner.sort_by_key(|it| it.get_display_order());
+    if inner.is_empty() { vec![command] } else { inner.into_iter().flat_map(leaves).collect() }
 }
 
 /// `first_with` has a link for each table so far, so that shared flags are listed once.
@@ -59,6 +55,7 @@ fn section(command: &Command, first_with: &mut HashMap<String, String>) -> Strin
 
     let mut args: Vec<_> = command.get_arguments().collect();
     args.retain(|arg| !arg.is_hide_set() && !arg.is_global_set() && arg.get_id() != "help");
+    args.sort_by_key(|arg| (!arg.is_positional()).then(|| arg.get_display_order()));
     while let Some(heading) = args.first().map(|arg| arg.get_help_heading()) {
         let table = table(args.extract_if(.., |arg| arg.get_help_heading() == heading));
         text += &match (heading, first_with.get(&table)) {

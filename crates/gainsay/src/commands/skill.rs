@@ -56,7 +56,7 @@ pub fn install(args: &InstallArgs, context: &Context) -> Result<Exit> {
             "commit the skill to share it; until then, a review takes it for a part of your change",
         );
     }
-    note("start your agent anew, and ask it to review your changes");
+    note("start your agent anew, and say \"review my changes with gainsay\"");
     Ok(Exit::Success)
 }
 

@@ -37,7 +37,9 @@ fn finds_the_skill(program: Program, args: &str) {
         }
     };
     finish(&mut command, b"review my changes").exits(0);
-    assert!(mock.asked().iter().any(|it| it.has("Reviews code with gainsay")), "{program:?}");
+    // Codex lists skills without their descriptions.
+    let listed = if program == Codex { "gainsay/SKILL.md" } else { "Reviews code with gainsay" };
+    assert!(mock.asked().iter().any(|request| request.has(listed)), "{program:?}");
 }
 
 #[test]
