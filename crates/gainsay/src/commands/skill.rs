@@ -143,6 +143,7 @@ mod tests {
         let mut root = Cli::definition();
         root.build();
         let mut checked = 0;
+        // The one exception, for as long as there is no such command.
         for section in SKILL.split("\n## ").filter(|it| !it.starts_with("Fix")) {
             let mut subject: Option<&Command> = None;
             for span in section.split('`').skip(1).step_by(2).flat_map(str::lines) {

@@ -28,8 +28,9 @@ macro_rules! tools {
             pub fn parse(name: &str, mut arguments: JsonObject) -> Option<Result<Self>> {
                 // Models that have to fill in every argument write these for the absent ones.
                 arguments.retain(|_, value| !value.is_null() && value != "");
+                let arguments = Value::Object(arguments);
                 let call = match name {
-                    $($name => serde_json::from_value(arguments.into()).map(Self::$arguments),)*
+                    $($name => serde_path_to_error::deserialize(arguments).map(Self::$arguments),)*
                     _ => return None,
                 };
                 Some(call.map_err(|error| Error::input(format!("unusable arguments: {error}"))))

@@ -16,7 +16,7 @@ async def call(client: Client, order: dict[str, Any]) -> dict[str, Any]:
     """Makes a call, and cancels it if the file that `cancel_at` names gets any content."""
     reply: dict[str, Any] = {"progress": []}
 
-    async def note(progress: float, _total: float | None, message: str | None) -> None:
+    async def note(progress: float, total: float | None, message: str | None) -> None:
         reply["progress"].append([progress, message])
 
     async def cancel_at(path: anyio.Path) -> None:

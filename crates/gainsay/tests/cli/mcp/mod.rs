@@ -96,6 +96,7 @@ fn arguments_name_no_program_widen_no_sandbox_and_stay_in_the_project() {
         client.is_refused("review", json!({"target": target}), "not a part of the project");
     }
     client.is_refused("review", json!({"target": "--sandbox=none"}), "is not a path");
+    client.is_refused("review", json!({"staged": "yes"}), "staged: invalid type");
     client.is_refused("review", json!({"base": "main", "staged": true}), "only one of");
     assert!(client.send(json!({"tool": "post", "arguments": {}}))["error"].is_string());
     assert_eq!(world.gainsay("runs").stdout, "");
