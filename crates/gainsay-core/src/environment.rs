@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::domain::secrets::KnownSecrets;
 use crate::forge::is_token_variable;
@@ -51,6 +51,12 @@ impl Environment {
             secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
         secrets
+    }
+
+    /// The program that a user in `folder` means. It starts in the code under review, where a
+    /// relative path would name the change's own.
+    pub(crate) fn program_named(&self, name: &str, folder: &Path) -> Option<PathBuf> {
+        if name.contains('/') { Some(folder.join(name)) } else { self.find_program(name) }
     }
 
     /// Finds a program on `PATH`. Relative entries never lead into the code under review.

@@ -30,6 +30,7 @@ mod domain;
 mod engine;
 mod environment;
 mod error;
+mod fix;
 mod forge;
 mod http;
 mod journal;
@@ -51,6 +52,7 @@ pub use domain::council::{Decision, MotionType, Recommendation};
 pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};
 pub use domain::finding::{Finding, Severity, Standing};
+pub use domain::fix::{FixOutcome, FixReport};
 pub use domain::judge::{FailOn, Outcome};
 pub use domain::pull_request::{Issue, PullRequest};
 pub use domain::report::{ChangeType, Report};
@@ -59,12 +61,13 @@ pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
+pub use fix::{FixOptions, FixSource, Selection};
 pub use journal::PendingRequest;
 pub use model::Dollars;
 pub use post::{Posted, Posting};
 pub use project::{
-    Area, Council, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary,
-    Waiting,
+    Area, Council, Diagnosis, Dismissed, Fix, Folders, Health, Project, Review, RunState,
+    RunSummary, Waiting,
 };
 pub use proof::{Recheck, RecheckState, Rechecked};
 pub use render::{Format, reproduction_script, verification_summary};

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use gainsay_core::Outcome;
+use gainsay_core::{FixOutcome, Outcome};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -24,6 +24,12 @@ impl From<Outcome> for Exit {
             Outcome::Incomplete => Self::Incomplete,
             Outcome::Escalated => Self::Escalated,
         }
+    }
+}
+
+impl From<FixOutcome> for Exit {
+    fn from(outcome: FixOutcome) -> Self {
+        if outcome == FixOutcome::Escalated { Self::Escalated } else { Self::Success }
     }
 }
 

@@ -68,6 +68,18 @@ pub fn width() -> usize {
         .map_or(100, |(width, _)| MAX_WIDTH.min(width.0.into()))
 }
 
+/// Fails unless a file could be made there.
+pub fn check_file(path: &Path) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    match path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        true => Err(Error::input(format!(
+            "cannot write {}: it is not a file in an existing folder",
+            path.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
 impl OutputArgs {
     pub fn format(&self) -> Format {
         self.standard.format.unwrap_or_default()
@@ -75,16 +87,7 @@ impl OutputArgs {
 
     /// Finds a mistyped folder before anything has been spent.
     pub fn check(&self) -> Result<()> {
-        for (path, _) in self.files() {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            if path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
-                return Err(Error::input(format!(
-                    "cannot write {}: it is not a file in an existing folder",
-                    path.display()
-                )));
-            }
-        }
-        Ok(())
+        self.files().try_for_each(|(path, _)| check_file(path))
     }
 
     /// Prints where a run stands. `command` is how to call gainsay for the run's repository.
@@ -102,6 +105,12 @@ impl OutputArgs {
                 Ok(report.outcome.into())
             }
             RunState::Recommended(it) => self.present_council(it, Format::recommendation),
+            RunState::Fixed(report) => {
+                self.check_fix_formats()?;
+                print(&self.format().fix(report, width()))?;
+                self.write_files(&report.run, |format| format.fix(report, width()))?;
+                Ok(report.outcome.into())
+            }
             RunState::Drafted(path) => {
                 note(&format!("wrote {}; edit it, then pass it to --claims", path.display()));
                 Ok(Exit::Success)
@@ -122,6 +131,10 @@ impl OutputArgs {
                 .with_hint("use terminal, markdown or json")),
             None => Ok(()),
         }
+    }
+
+    pub fn check_fix_formats(&self) -> Result<()> {
+        self.check_council_formats()
     }
 
     pub fn present_council(

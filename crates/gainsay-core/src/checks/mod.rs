@@ -17,6 +17,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use self::suite::choose as chosen_suites;
+pub use self::suite::edited::after_edits;
+pub use self::test_code::{Declaration, inline_tests};
 
 use self::suite::Runs;
 use crate::domain::change::{Change, FileChange, Side};

@@ -56,6 +56,11 @@ impl Declaration {
     }
 }
 
+/// A Rust file's module of tests. It is empty if there is none.
+pub fn inline_tests(code: &str) -> &str {
+    INLINE_TESTS.find(code).map_or("", |tests| tests.as_str())
+}
+
 /// Whether the change touches more than tests and documents.
 pub fn changes_code(change: &Change) -> bool {
     change.files.iter().any(|file| !paths::is_test(&file.path) && !paths::is_document(&file.path))

@@ -44,6 +44,8 @@ pub struct Proposal {
     pub model_arbiter: Option<String>,
     pub model_questioner: Option<String>,
     pub supervised: bool,
+    #[serde(default)]
+    pub chain_fix: bool,
     pub yes: bool,
 }
 

@@ -9,6 +9,16 @@ use crate::error::{Error, Result};
 
 pub const FILE: &str = "council-fix-registry.md";
 
+const HEADINGS: [&str; 7] = [
+    "Council File",
+    "Motion",
+    "Fix Description",
+    "Fix Location",
+    "Regression Symptom",
+    "Regression Location",
+    "Resolved By",
+];
+
 const DESCRIPTION: &str = "fixdescription";
 const RESOLVED_BY: &str = "resolvedby";
 /// What people write, without its punctuation, for "by nothing yet".
@@ -17,6 +27,16 @@ const STILL_OPEN: [&str; 9] =
 
 /// The filled cells of a row, each with the heading of its column, in the order of the headings.
 pub type Row = Vec<(String, String)>;
+
+/// A council's fix that broke a test. Each field is a cell, escaped.
+pub struct Regression {
+    pub council_file: String,
+    pub motion: String,
+    pub description: String,
+    pub location: String,
+    pub symptom: String,
+    pub place: String,
+}
 
 pub fn open_rows(text: &str) -> Result<Vec<Row>> {
     Ok(entries(text)?.into_iter().map(|entry| entry.row).collect())
@@ -29,6 +49,50 @@ pub fn resolve(text: &str, rows: &[&Row], by: &str) -> Result<String> {
         text.replace_range(entry.mark, &format!("{} {by} ", "|".repeat(entry.missing_bars)));
     }
     Ok(text)
+}
+
+/// The text with the open rows of these very fixes marked.
+pub fn resolve_fixed(text: &str, fixes: &[Regression], by: &str) -> Result<String> {
+    let rows = open_rows(text)?;
+    let rows = rows.iter().filter(|row| fixes.iter().any(|fix| fix.is_in(row))).collect_vec();
+    resolve(text, &rows, by)
+}
+
+/// The text with an open row for each of these, at its end. They go in a new table if need be.
+pub fn add(text: &str, regressions: &[Regression]) -> Result<String> {
+    let open = open_rows(text)?;
+    let row = |cells: [&str; 7]| format!("| {} |\n", cells.join(" | "));
+    let new = regressions.iter().filter(|it| !open.iter().any(|row| it.is_in(row)));
+    let new = new.map(|it| {
+        row([
+            &it.council_file,
+            &it.motion,
+            &it.description,
+            &it.location,
+            &it.symptom,
+            &it.place,
+            "",
+        ])
+    });
+    let mut added: String = new.collect();
+    if added.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let last_table = text.trim_end().lines().rev().take_while(|line| line.contains('|')).last();
+    if last_table.is_none_or(|headings| key(headings) != key(&HEADINGS.concat())) {
+        let title = if text.trim().is_empty() { "# Fixes that caused regressions\n" } else { "" };
+        added = format!("{title}\n{}{}{added}", row(HEADINGS), row(["---"; 7]));
+    }
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let kept = text.trim_end();
+    Ok([kept, if kept.is_empty() { "" } else { line_end }, &added.replace('\n', line_end)].concat())
+}
+
+impl Regression {
+    fn is_in(&self, row: &Row) -> bool {
+        let has = |wanted: &String| row.iter().any(|(_, cell)| key(cell) == key(wanted));
+        has(&self.council_file) && has(&self.description)
+    }
 }
 
 /// An open row, and where its mark belongs.
@@ -110,6 +174,30 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn regression_is_added_once_below_whatever_is_there_and_then_resolved() {
+        let of = |description: &str| {
+            let [council_file, motion, location, symptom, place] =
+                ["a.md", "m", "l", "s", "p"].map(String::from);
+            [Regression {
+                council_file,
+                motion,
+                description: description.into(),
+                location,
+                symptom,
+                place,
+            }]
+        };
+        for start in ["", "Resolved By | Fix Description\r\n-|-\r\n | old\r\n\r\nNotes."] {
+            let open =
+                |text: &str| open_rows(text).unwrap().len() - open_rows(start).unwrap().len();
+            let text = add(&add(start, &of("F1: a")).unwrap(), &of("F2: b")).unwrap();
+            assert!(text.starts_with(start) && text.matches("Council File").count() == 1, "{text}");
+            assert_eq!((open(&text), add(&text, &of("F1: a")).unwrap()), (2, text.clone()));
+            assert_eq!(open(&resolve_fixed(&text, &of("F2: b"), "fix 1").unwrap()), 1);
+        }
+    }
     use crate::domain::samples::seeded;
 
     fn resolved(text: &str) -> String {

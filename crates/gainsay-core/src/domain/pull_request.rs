@@ -16,6 +16,9 @@ pub struct PullRequest {
     /// Its page on the forge.
     pub address: String,
     pub number: u64,
+    /// The name of the account that opened it.
+    #[serde(default)]
+    pub author: String,
     pub title: String,
     pub description: String,
     pub labels: Vec<String>,

@@ -200,3 +200,24 @@ pub struct Usage {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partial_cost_usd: Option<f64>,
 }
+
+impl Usage {
+    /// What two runs spent together.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let sum = |of: fn(Self) -> Option<u64>| {
+            [self, other].into_iter().filter_map(of).reduce(u64::saturating_add)
+        };
+        let known = [self, other].into_iter().filter_map(|it| it.cost_usd.or(it.partial_cost_usd));
+        let cost = known.reduce(|a, b| a + b);
+        let is_whole = [self, other].iter().all(|it| it.calls == 0 || it.cost_usd.is_some());
+        Self {
+            calls: self.calls + other.calls,
+            reused: self.reused + other.reused,
+            input_tokens: sum(|it| it.input_tokens),
+            cached_tokens: sum(|it| it.cached_tokens),
+            output_tokens: sum(|it| it.output_tokens),
+            cost_usd: cost.filter(|_| is_whole),
+            partial_cost_usd: cost.filter(|_| !is_whole),
+        }
+    }
+}

@@ -6,6 +6,7 @@
 
 mod ask;
 mod budget;
+mod builder;
 mod lab;
 mod progress;
 mod warming;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 pub use ask::{Question, Silence};
+pub use builder::{Builder, Rewrite};
 pub use lab::{Conditions, Lab};
 pub use progress::{Event, Observer, Transcript};
 

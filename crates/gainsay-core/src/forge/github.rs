@@ -65,6 +65,7 @@ pub(super) struct Repo {
 
 #[derive(Deserialize)]
 struct Pull {
+    user: Option<User>,
     title: String,
     body: Option<String>,
     labels: Option<Vec<Label>>,
@@ -175,6 +176,7 @@ impl Repo {
                 "open" => State::Open,
                 _ => State::Closed,
             },
+            author: pull.user.unwrap_or_default().login,
             title: pull.title,
             description: pull.body.unwrap_or_default(),
             labels: pull.labels.into_iter().flatten().map(|label| label.name).collect(),

@@ -48,6 +48,7 @@ struct GitLab {
 
 #[derive(Deserialize)]
 struct MergeRequest {
+    author: Option<Author>,
     title: String,
     description: Option<String>,
     labels: Vec<String>,
@@ -100,6 +101,7 @@ impl Forge for GitLab {
                 _ if request.draft => State::Draft,
                 _ => State::Open,
             },
+            author: request.author.map(|author| author.username).unwrap_or_default(),
             title: request.title,
             description: request.description.unwrap_or_default(),
             labels: request.labels,

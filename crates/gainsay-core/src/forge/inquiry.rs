@@ -28,6 +28,13 @@ impl Connection {
         Ok(PullRequest { address: self.address.to_string(), number: self.address.number, ..pull })
     }
 
+    /// Whether the token's account opened the pull request.
+    pub async fn is_own_pull_request(&self) -> Result<bool> {
+        self.require_token()?;
+        let author = self.forge.pull_request().await?.author;
+        Ok(author.eq_ignore_ascii_case(&self.forge.account().await?))
+    }
+
     pub async fn issue(&self) -> Result<Issue> {
         Ok(self.forge.issue(self.address.number).await?)
     }

@@ -33,11 +33,7 @@ impl Command {
         let unusable = |why| Error::input(format!("the command of --agent {why}"));
         let words = shell_words::split(command).map_err(|_| unusable("has an unclosed quote"))?;
         let (name, args) = words.split_first().ok_or_else(|| unusable("is empty"))?;
-        // It starts in the code under review, where a relative path would name the change's program.
-        let program = match name.contains('/') {
-            true => Some(folder.join(name)),
-            false => environment.find_program(name),
-        };
+        let program = environment.program_named(name, folder);
         let profile = Profile::named(paths::file_name(&keys.hide(name)));
         Ok(Self { profile, program, args: args.to_vec(), environment: environment.clone() })
     }

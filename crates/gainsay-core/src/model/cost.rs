@@ -65,6 +65,10 @@ impl Price {
 }
 
 impl Dollars {
+    pub(crate) fn less(self, spent: f64) -> Self {
+        Self((self.0 - spent).max(0.0))
+    }
+
     pub fn get(self) -> f64 {
         self.0
     }

@@ -24,6 +24,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 pub use backend::label;
+pub use command::MAX_OUTPUT_BYTES;
 pub use cost::{Dollars, Price, Spent, USUAL_ANSWER_TOKENS, expected_tokens};
 pub use detect::{Presence, survey};
 pub use lineup::Lineup;

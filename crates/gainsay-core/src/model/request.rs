@@ -37,6 +37,8 @@ pub enum Step {
     Confirm,
     Claims,
     Judge,
+    Fix,
+    Simplify,
 }
 
 #[derive(Clone, Debug, Serialize)]

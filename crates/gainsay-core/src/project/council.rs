@@ -1,6 +1,6 @@
 //! A council, from its motion to its saved recommendation and the answer at the gate.
 
-mod files;
+pub(super) mod files;
 mod subject;
 
 use std::time::Duration;
@@ -96,13 +96,23 @@ impl Project {
             let (plan, agenda) = self.stored_council(&it.run)?;
             if agenda.is_code() {
                 notes = files::mark_resolved(&plan.folder, &agenda, it)?;
-                let test_command = self.test_command(&plan, it)?;
-                notes.extend(files::write_manifest(&plan.folder, &agenda, it, test_command)?);
+                notes.extend(files::replace(&plan.folder, files::MANIFEST, &self.manifest(it)?)?);
             }
             self.journal.record(&it.run, ACCEPTED, &decision)?;
         }
         it.decision = self.decision(&it.run)?;
         Ok(notes)
+    }
+
+    /// Whether `--chain-fix` was given, the gate said yes, and there is something to fix.
+    pub fn chains_fix(&self, it: &Recommendation) -> Result<bool> {
+        let is_wanted = self.stored_council(&it.run)?.1.proposal.chain_fix;
+        Ok(is_wanted && it.decision == Some(Decision::Yes) && !it.fixes.is_empty())
+    }
+
+    pub(super) fn manifest(&self, it: &Recommendation) -> Result<String> {
+        let (plan, agenda) = self.stored_council(&it.run)?;
+        Ok(files::manifest(&agenda, it, self.test_command(&plan, it)?))
     }
 
     pub(super) fn decision(&self, run: &str) -> Result<Option<Decision>> {
@@ -150,7 +160,7 @@ impl<'a> Council<'a> {
     pub async fn run(self, fresh: bool, observer: Observer) -> Result<RunState> {
         let Self { run, agenda, .. } = &self;
         // An answer for the gate does not change what is asked.
-        let proposal = Proposal { yes: false, ..agenda.proposal.clone() };
+        let proposal = Proposal { yes: false, chain_fix: false, ..agenda.proposal.clone() };
         let questions = json!([
             Agenda { proposal, ..agenda.clone() },
             run.plan.folder.to_string_lossy(),

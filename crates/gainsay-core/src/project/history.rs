@@ -9,10 +9,12 @@ use super::plan::{Job, Plan};
 use super::{Project, answers, council};
 use crate::domain::council::Recommendation;
 use crate::domain::criterion;
+use crate::domain::fix::FixReport;
 use crate::domain::judge::judge;
 use crate::domain::report::Report;
 use crate::domain::text::decode;
 use crate::error::{Error, ErrorKind, Result};
+use crate::fix::FixSource;
 use crate::journal::{PendingRequest, StoredRun};
 use crate::model::Response;
 
@@ -20,6 +22,7 @@ use crate::model::Response;
 pub enum RunState {
     Finished(Box<Report>),
     Recommended(Box<Recommendation>),
+    Fixed(Box<FixReport>),
     Waiting(Waiting),
     /// A verification has written its claims to this file, and stopped.
     Drafted(std::path::PathBuf),
@@ -62,6 +65,7 @@ impl Project {
                     (report.outcome.to_string(), open.count())
                 }
                 Some(RunState::Recommended(it)) => (it.outcome.to_string(), it.fixes.len()),
+                Some(RunState::Fixed(it)) => (it.outcome.to_string(), it.left.len()),
                 _ if stored.is_waiting => ("waiting".to_owned(), 0),
                 _ => ("unfinished".to_owned(), 0),
             };
@@ -75,6 +79,7 @@ impl Project {
                 head: plan.pinned.head,
                 description: match &plan.job {
                     Job::Council(agenda) => council::title(agenda),
+                    Job::Fix(order) => format!("fix of {}", order.source),
                     _ => plan.pinned.description,
                 },
             })
@@ -102,18 +107,26 @@ impl Project {
             let decision = self.decision(&it.run)?;
             return Ok(RunState::Recommended(Box::new(Recommendation { decision, ..it })));
         }
+        if let Job::Fix(_) = plan.job {
+            return stored_json(result).map(RunState::Fixed);
+        }
         Ok(RunState::Finished(Box::new(self.judged(stored_json(result)?, plan)?)))
     }
 
-    /// The report of a run that has finished.
+    /// The report of a run that has finished or, for a fix, of the review behind it.
     pub fn report(&self, run: Option<&str>) -> Result<Report> {
-        match self.state(run)? {
+        let (run, _) = self.plan_behind(run)?;
+        match self.state(Some(&run))? {
             RunState::Finished(report) => Ok(*report),
             RunState::Recommended(it) => {
                 Err(Error::input(format!("run {} is a council, and not a review", it.run))
                     .with_hint("`gainsay runs` lists the others"))
             }
-            _ => Err(unfinished(&self.stored_run(run)?.id)),
+            RunState::Fixed(it) => {
+                Err(Error::input(format!("run {} is a fix, and not a review", it.run))
+                    .with_hint("`gainsay runs` lists the others"))
+            }
+            _ => Err(unfinished(&run)),
         }
     }
 
@@ -158,6 +171,21 @@ impl Project {
     pub(super) fn stored_plan(&self, run: Option<&str>) -> Result<(String, Plan)> {
         let stored = self.stored_run(run)?;
         Ok((stored.id, stored_json(stored.plan)?))
+    }
+
+    /// Like [`Self::stored_plan`], but a fix stands for the last run whose findings it dealt with.
+    pub(super) fn plan_behind(&self, run: Option<&str>) -> Result<(String, Plan)> {
+        let (id, plan) = self.stored_plan(run)?;
+        let Job::Fix(order) = &plan.job else { return Ok((id, plan)) };
+        if let Ok(RunState::Fixed(report)) = self.state(Some(&id))
+            && let Some(cycle) = report.cycles.last()
+        {
+            return self.stored_plan(Some(&cycle.review));
+        }
+        match &order.origin {
+            FixSource::Run(source) => self.stored_plan(source.as_deref()),
+            FixSource::Manifest(_) => Ok((id, plan)),
+        }
     }
 
     /// The run whose id starts with `prefix`, or the latest.

@@ -4,6 +4,7 @@ mod answers;
 mod council;
 mod dismissals;
 mod doctor;
+mod fix;
 mod history;
 mod plan;
 mod posting;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 pub use council::Council;
 pub use dismissals::Dismissed;
 pub use doctor::{Area, Diagnosis, Health};
+pub use fix::Fix;
 pub use history::{RunState, RunSummary, Waiting};
 pub use review::Review;
 

@@ -8,8 +8,9 @@ use super::{Project, dismissals};
 use crate::council::Agenda;
 use crate::domain::dismissal::Dismissal;
 use crate::error::Result;
+use crate::fix::Order;
 use crate::model::ModelSettings;
-use crate::repo::{Pinned, Snapshot, Target};
+use crate::repo::{Home, Pinned, Snapshot, Target};
 use crate::review::Earlier;
 use crate::settings::{REPOSITORY_FILE, Settings};
 use crate::verify::Brief;
@@ -30,6 +31,12 @@ pub(super) struct Plan {
     /// What a review takes from the one that it continues.
     #[serde(default)]
     pub earlier: Option<Earlier>,
+    /// Where fixes belong, if the pinned code is on a branch or in the working tree.
+    #[serde(default)]
+    pub home: Option<Home>,
+    /// The fix whose `--until-clean` started this run.
+    #[serde(default)]
+    pub parent: Option<String>,
 }
 
 /// The command that a run carries out, with the input that only this command has.
@@ -41,6 +48,7 @@ pub(super) enum Job {
     Review,
     Council(Box<Agenda>),
     Verify(Box<Brief>),
+    Fix(Box<Order>),
 }
 
 impl Project {
@@ -61,6 +69,8 @@ impl Project {
             job,
             root: self.root().to_owned(),
             folder: self.folder.clone(),
+            home: self.repository.home_of(target, &pinned.head)?,
+            parent: None,
             pinned,
             models: settings.models(),
             settings: settings.without_models(),

@@ -17,7 +17,7 @@ impl Project {
         to: Option<&str>,
         max_comments: usize,
     ) -> Result<Posting> {
-        let (run, plan) = self.stored_plan(run)?;
+        let (run, plan) = self.plan_behind(run)?;
         let reviewed = plan.pinned.pull_request.as_ref().map(|pull| pull.address.as_str());
         let to = to.or(reviewed).ok_or_else(|| {
             Error::input(format!("run {run} is not of a pull request"))

@@ -20,7 +20,7 @@ impl Project {
         chosen: Settings,
         observer: Observer,
     ) -> Result<Recheck> {
-        let (run, plan) = self.stored_plan(run)?;
+        let (run, plan) = self.plan_behind(run)?;
         let report = self.report(Some(&run))?;
         // Another worktree of the same repository has its own idea of "now".
         let repository = if self.is_plain_folder() {

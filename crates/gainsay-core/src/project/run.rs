@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::plan::{Job, Plan};
-use super::{Council, Project, Review, RunState, Waiting};
+use super::{Council, Fix, Project, Review, RunState, Waiting};
 use crate::domain::digest;
 use crate::engine::{Engine, Event, Flow, Halt, Lab, Observer};
 use crate::error::Result;
@@ -32,7 +32,9 @@ impl Project {
         chosen: Settings,
         observer: Observer,
     ) -> Result<RunState> {
-        let (id, mut plan) = self.stored_plan(run)?;
+        let (id, plan) = self.stored_plan(run)?;
+        let parent = plan.parent.as_deref().and_then(|parent| self.stored_plan(Some(parent)).ok());
+        let (id, mut plan) = parent.unwrap_or((id, plan));
         plan.settings = chosen.only_limits().over(plan.settings);
         let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
         let run = Run::new(self, plan, snapshot)?;
@@ -41,6 +43,7 @@ impl Project {
             Job::Review => Review::new(run)?.conduct(id, observer).await,
             Job::Council(agenda) => Council::new(run, *agenda)?.conduct(id, observer).await,
             Job::Verify(brief) => self.conduct_verification(run, &brief, id, observer).await,
+            Job::Fix(order) => Fix::resumed(run, *order).conduct(id, observer).await,
         }
     }
 
@@ -93,6 +96,7 @@ impl<'a> Run<'a> {
             &pinned.head_tree,
             &lineup.identity(),
             &questions.to_string(),
+            plan.parent.as_deref().unwrap_or_default(),
         ]);
         let id = project.journal.enter(command, &identity, plan, fresh)?;
         project.repository.keep(&id, &pinned.head)?;

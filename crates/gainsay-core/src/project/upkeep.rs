@@ -50,6 +50,7 @@ impl Project {
             // A repository that is gone or broken has no ref worth failing a review for.
             let _ = self.repository_at(&plan.root).and_then(|repository| repository.release(&run));
             let _ = fs::remove_dir_all(self.folder_of(&run));
+            let _ = fs::remove_file(self.patch_path(&run));
             self.journal.forget(&run)?;
             let _ = fs::remove_file(self.lock_path(&run));
         }
@@ -71,6 +72,10 @@ impl Project {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
         }
+    }
+
+    pub(super) fn patch_path(&self, run: &str) -> PathBuf {
+        self.journal_folder.join(format!("{run}.patch"))
     }
 
     fn lock_path(&self, run: &str) -> PathBuf {

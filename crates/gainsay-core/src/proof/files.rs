@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::domain::change::Side;
-use crate::domain::paths;
 use crate::domain::proof::{Edit, NewFile};
+use crate::domain::{edit, paths};
 use crate::error::Result;
 use crate::repo::Snapshot;
 
@@ -32,34 +32,10 @@ pub fn edited_files(snapshot: &Snapshot, edits: &[Edit]) -> Result<Result<Files,
         let Some(bytes) = files.remove(&path).or(snapshot.bytes(Side::Head, &path)?) else {
             return Ok(Err(format!("`{}` is a test, or not a tracked file", edit.path)));
         };
-        match apply(&bytes, edit) {
+        match edit::replace(&bytes, &edit.old, &edit.new) {
             Ok(edited) => files.insert(path, edited),
             Err(times) => return Ok(Err(format!("the old text occurs {times} times in `{path}`"))),
         };
     }
     Ok(Ok(files))
-}
-
-/// Replaces the one occurrence of the old text, or tells how many there are.
-fn apply(bytes: &[u8], edit: &Edit) -> Result<Vec<u8>, usize> {
-    // Models see no carriage returns, so they write none.
-    let uses_crlf = memchr::memmem::find(bytes, b"\r\n").is_some() && !edit.old.contains('\r');
-    let [old, new] = [&edit.old, &edit.new]
-        .map(|it| if uses_crlf { it.replace('\n', "\r\n") } else { it.clone() });
-    match memchr::memmem::find_iter(bytes, &old).collect::<Vec<_>>()[..] {
-        [at] => Ok([&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()),
-        ref all => Err(all.len()),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn edit_applies_once_and_keeps_line_ends() {
-        let edit = |old: &str| Edit { path: "a".into(), old: old.into(), new: "x\ny".into() };
-        assert_eq!(apply(b"\xff\r\na\r\nb\r\n", &edit("a\nb")), Ok(b"\xff\r\nx\r\ny\r\n".to_vec()));
-        assert_eq!([apply(b"a a", &edit("a")), apply(b"b", &edit("a"))], [Err(2), Err(0)]);
-    }
 }

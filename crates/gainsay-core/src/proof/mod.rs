@@ -8,11 +8,11 @@ mod probe;
 mod recheck;
 mod trial;
 
-pub use files::edited_files;
+pub use files::{Files, edited_files, new_files};
 pub use observe::observe;
 pub use probe::{Comparison, compare};
 pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
 pub use trial::try_out;
 
 /// For one run of a reproduction or a probe, with the build that it may need.
-const RUN_TIME: std::time::Duration = std::time::Duration::from_secs(300);
+pub const RUN_TIME: std::time::Duration = std::time::Duration::from_secs(300);

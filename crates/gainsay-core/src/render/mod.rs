@@ -6,6 +6,7 @@ mod adverse;
 mod annotations;
 mod comment;
 mod council;
+mod fix;
 mod html;
 mod markdown;
 mod script;
@@ -13,12 +14,15 @@ mod terminal;
 mod verification;
 mod wording;
 
+pub use markdown::escape::cell as markdown_cell;
+pub use markdown::fix::regression;
 pub use markdown::posted::{self, Suggestion, Suggestions};
 pub use script::reproduction_script;
 pub use verification::summary as verification_summary;
 
 use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
+use crate::domain::fix::FixReport;
 use crate::domain::report::Report;
 use crate::domain::synthesis::{Item, Synthesis};
 
@@ -85,6 +89,15 @@ impl Format {
             Self::Terminal => terminal::council::recommendation(it, width),
             Self::Json => json(it),
             _ => markdown::council::recommendation(it),
+        }
+    }
+
+    /// It has three forms: for a terminal, JSON and, for every other format, Markdown.
+    pub fn fix(self, report: &FixReport, width: usize) -> String {
+        match self {
+            Self::Terminal => terminal::fix::report(report, width),
+            Self::Json => json(report),
+            _ => markdown::fix::report(report),
         }
     }
 

@@ -35,7 +35,7 @@ impl<'a> ScratchIndex<'a> {
         Ok(index)
     }
 
-    fn empty(repository: &'a Repository) -> Result<Self> {
+    pub fn empty(repository: &'a Repository) -> Result<Self> {
         let parent = repository.environment.temporary_folder();
         let folder =
             TempDir::with_prefix_in("gainsay-index-", &parent).doing("write in", &parent)?;

@@ -1,6 +1,7 @@
 //! Finds a repository, and runs git in it so that the user's settings cannot change the result.
 
-use std::fs;
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
 use crate::domain::digest;
@@ -46,7 +47,7 @@ pub struct Repository {
     pub is_plain_folder: bool,
     pub empty_tree: &'static str,
     pub(super) index: PathBuf,
-    git_dir: PathBuf,
+    pub(super) git_dir: PathBuf,
     pub(super) environment: Environment,
 }
 
@@ -136,6 +137,18 @@ impl Git {
 
     pub fn env(self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
         Self(self.0.env(name, value))
+    }
+
+    /// Takes another folder for the working tree.
+    pub fn within(mut self, folder: &Path) -> Self {
+        self.0.command_mut().current_dir(folder);
+        self.env("GIT_WORK_TREE", folder)
+    }
+
+    /// Lets it finish, holding the lock, whatever happens to this process or to its group.
+    pub fn detached(mut self, lock: File) -> Self {
+        self.0.command_mut().process_group(0).stdout(lock);
+        self
     }
 
     /// Gives a commit a fixed author and date, so that its id follows from its contents.

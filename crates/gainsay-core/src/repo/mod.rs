@@ -1,8 +1,9 @@
 //! Git, through its plumbing commands.
 //!
-//! The user's files, index and branches are only ever read. What is written is objects, and refs
-//! under `refs/gainsay/` that keep them from garbage collection.
+//! Outside `land`, the user's files, index and branches are only ever read. What is written is
+//! objects, and refs under `refs/gainsay/` that keep them from garbage collection.
 
+mod amend;
 mod blobs;
 mod cite;
 mod diff;
@@ -12,6 +13,7 @@ mod follow;
 mod freeze;
 mod git;
 mod history;
+mod land;
 mod merges;
 mod patch;
 mod pin;
@@ -19,9 +21,11 @@ mod sample;
 mod snapshot;
 pub mod syntax;
 
+pub use amend::Touched;
 pub use export::Copy;
 pub use fetch::{Origin, Remote};
 pub use git::Repository;
+pub use land::Home;
 pub use merges::MergedFile;
 pub use pin::{Pinned, Target};
 pub use sample::sample_repository;

@@ -17,7 +17,7 @@ mod prove;
 mod read;
 pub mod roles;
 mod roster;
-mod rules;
+pub mod rules;
 mod since;
 mod summary;
 mod task;

@@ -10,6 +10,7 @@ mod jest;
 mod node;
 mod obstacle;
 mod pytest;
+mod red;
 mod results;
 mod tape;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use std::sync::LazyLock;
 
 pub use detect::detect;
 pub use obstacle::Obstacle;
+pub use red::{is_red, never_began};
 use regex::Regex;
 pub use results::{Failure, Results, Status, TestId, headline, is_assertion};
 

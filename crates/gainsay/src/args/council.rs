@@ -51,6 +51,9 @@ pub struct CouncilArgs {
     /// Show a heartbeat, retry and replace members who fail, and write .council/council-result.json
     #[arg(long)]
     pub supervised: bool,
+    /// After a yes at the gate, go on to `gainsay fix --parallel`. It implies --supervised
+    #[arg(long)]
+    pub chain_fix: bool,
     /// Start a new run, and reuse nothing from the journal
     #[arg(long)]
     pub fresh: bool,

@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod council;
+mod fix;
 mod post;
 mod protocol;
 mod settings;
@@ -16,6 +17,7 @@ use gainsay_core::Format;
 use strum::VariantNames;
 
 pub use council::CouncilArgs;
+pub use fix::FixArgs;
 pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 pub use verify::VerifyArgs;
@@ -57,6 +59,8 @@ pub enum Command {
     Council(Box<CouncilArgs>),
     /// Check that delivered work does what its ticket and its builder say
     Verify(Box<VerifyArgs>),
+    /// Fix a run's findings, test first
+    Fix(Box<FixArgs>),
     /// List the runs in the journal, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use gainsay_core::{Decision, Project, Proposal, Recommendation, Result, RunState, decode};
+use gainsay_core::{Decision, Format, Project, Proposal, Recommendation, Result, RunState, decode};
 
 use super::review::conclude;
 use crate::args::{CouncilArgs, OutputArgs};
@@ -33,7 +33,8 @@ pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
         model_critic: args.model_critic,
         model_arbiter: args.model_arbiter,
         model_questioner: args.model_questioner,
-        supervised: args.supervised,
+        supervised: args.supervised || args.chain_fix,
+        chain_fix: args.chain_fix,
         yes: args.yes,
     };
     if proposal.is_unclear() && !args.yes {
@@ -63,17 +64,22 @@ pub async fn conclude_at_gate(
             project.decide(it, Decision::Yes)?.iter().for_each(|it| note(it));
         }
         let mut it = it.clone();
-        let exit = conclude(state, output, project, context)?;
-        if it.decision.is_some() {
-            return Ok(exit);
+        // A program reads one report from standard output, and that is then the fix's.
+        if output.format() == Format::Terminal || !project.chains_fix(&it)? {
+            conclude(state, output, project, context)?;
         }
-        // By now signals are ours to handle, so a question must not keep us from them.
-        let Some(answer) = interruptible(tokio::task::spawn_blocking(gate)).await else {
-            std::process::exit(Exit::Interrupted as i32);
-        };
-        let Some(motion) = decide(&mut it, answer.expect("asking does not panic"), project)? else {
-            return Ok(exit);
-        };
+        let mut amended = None;
+        if it.decision.is_none() {
+            // By now signals are ours to handle, so a question must not keep us from them.
+            let Some(answer) = interruptible(tokio::task::spawn_blocking(gate)).await else {
+                std::process::exit(Exit::Interrupted as i32);
+            };
+            amended = decide(&mut it, answer.expect("asking does not panic"), project)?;
+        }
+        if project.chains_fix(&it)? {
+            return super::fix::after_council(&it.run, output, project, context).await;
+        }
+        let Some(motion) = amended else { return Ok(Exit::Success) };
         let council = project.amended_council(&it.run, motion).await?;
         state = interruptible(council.run(false, progress::observer())).await;
     }

@@ -69,9 +69,8 @@ async fn replay(
     loop {
         let waiting = match state {
             RunState::Finished(report) => return Ok(*report),
-            RunState::Recommended(_) => unreachable!("the demo is a review"),
             RunState::Waiting(waiting) => waiting,
-            RunState::Drafted(_) => unreachable!("only a verification writes claims"),
+            _ => unreachable!("the demo is a review"),
         };
         for request in &waiting.requests {
             // The recording has no prover, as its reproductions ran at the first try.

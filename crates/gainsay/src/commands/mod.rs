@@ -5,6 +5,7 @@ mod demo;
 mod dismiss;
 mod doctor;
 mod dry_run;
+mod fix;
 mod personas;
 mod post;
 mod recheck;
@@ -26,6 +27,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Review(args) => review::review(*args, &context).await,
         Command::Council(args) => council::council(*args, &context).await,
         Command::Verify(args) => verify::verify(*args, &context).await,
+        Command::Fix(args) => fix::fix(*args, &context).await,
         Command::Resume(args) => review::resume(args, &context).await,
         Command::Runs(args) => runs::list(&args, &context),
         Command::Show(args) => runs::show(args, &context),

@@ -37,8 +37,6 @@ pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
 
 pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
     let project = context.project()?;
-    // A run's id is hexadecimal too, but is not shortened to so few characters.
-    let is_finding = |name: &str| name.starts_with('F') || name.starts_with('f') && name.len() <= 3;
     let (run, finding) = match (args.run, args.finding) {
         (Some(name), None) if is_finding(&name) => (None, Some(name)),
         names => names,
@@ -65,6 +63,11 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
         false => args.output.format().finding(&report, finding, width()),
     })?;
     Ok(Exit::Success)
+}
+
+/// A run's id is hexadecimal too, but is not shortened to so few characters.
+pub fn is_finding(name: &str) -> bool {
+    name.starts_with('F') || name.starts_with('f') && name.len() <= 3
 }
 
 pub fn answer(run: &str, request: &str, context: &Context) -> Result<Exit> {

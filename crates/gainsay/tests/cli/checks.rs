@@ -104,7 +104,7 @@ fn lock_file_with_a_new_host_is_one_finding() {
     };
     let head = lock(&["mirror.example", "usual.example", "other.example", "other.example"]);
     let base = lock(&["mirror.example", "usual.example"]);
-    assert_eq!(raised_by(&[("a.txt", "")], &[("yarn.lock", &head)]), [""; 0]);
+    assert_eq!(raised_by(&[("a.txt", "a")], &[("yarn.lock", &head)]), [""; 0]);
     assert_eq!(
         raised_by(&[("yarn.lock", &base)], &[("yarn.lock", &head)]),
         ["P2 upheld yarn.lock:6"]

@@ -10,6 +10,7 @@ mod checks_suite;
 mod council;
 mod examination;
 mod files;
+mod fix;
 mod forges;
 mod host;
 mod journal;

@@ -2,9 +2,8 @@
 
 mod compare;
 mod confirm;
+pub mod edited;
 mod locate;
-
-use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -16,7 +15,7 @@ use crate::domain::report::{ChangeType, CheckStatus};
 use crate::engine::{Conditions, Engine, Flow, together};
 use crate::error::Result;
 use crate::process::Ending;
-use crate::proof::observe;
+use crate::proof::{Files, observe};
 use crate::repo::Snapshot;
 use crate::runner::{self, Failure, Obstacle, Results, Suite};
 use crate::sandbox::{Execution, Job};
@@ -30,6 +29,8 @@ pub struct Runs<'a> {
     pub change: &'a Change,
     pub added_tests: Vec<Declaration>,
     engine: &'a Engine,
+    /// If there are any, the base is the engine's head, and the head is that with these files.
+    edits: Option<&'a Files>,
     settings: &'a CheckSettings,
     suites: Vec<Suite>,
     conditions: Conditions,
@@ -54,11 +55,20 @@ impl<'a> Runs<'a> {
         change: &'a Change,
         settings: &'a CheckSettings,
     ) -> Flow<Result<Self, Checked>> {
+        Self::prepare_for(engine, &engine.snapshot, None, change, settings).await
+    }
+
+    async fn prepare_for(
+        engine: &'a Engine,
+        snapshot: &'a Snapshot,
+        edits: Option<&'a Files>,
+        change: &'a Change,
+        settings: &'a CheckSettings,
+    ) -> Flow<Result<Self, Checked>> {
         if !settings.run_suite {
             let why = "`--depth quick` does not run them".to_owned();
             return Ok(Err(Checked::of(NAME, CheckStatus::Skipped, None, why)));
         }
-        let snapshot = &*engine.snapshot;
         let sides =
             change.files.iter().flat_map(|it| [it.path_on(Side::Base), it.path_on(Side::Head)]);
         let suites = choose(snapshot, &sides.flatten().collect_vec(), settings)?;
@@ -75,7 +85,7 @@ impl<'a> Runs<'a> {
             }
         };
         let added_tests = Declaration::added_by(snapshot, change)?;
-        Ok(Ok(Self { snapshot, change, added_tests, engine, settings, suites, conditions }))
+        Ok(Ok(Self { snapshot, change, added_tests, engine, edits, settings, suites, conditions }))
     }
 
     pub async fn check_suites(&self, change_type: ChangeType) -> Flow<Checked> {
@@ -108,7 +118,7 @@ impl<'a> Runs<'a> {
     /// A suite's run, or why it did not come to its end.
     pub async fn run(&self, side: Side, suite: &Suite, repeat: u32) -> Flow<Result<Run, String>> {
         let activity = format!("running the tests on the {side}");
-        let execution = self.execute(side, suite.script(), BTreeMap::new(), repeat, &activity);
+        let execution = self.execute(side, suite.script(), Files::new(), repeat, &activity);
         Ok(execution.await?.map(Run::from))
     }
 
@@ -117,7 +127,7 @@ impl<'a> Runs<'a> {
         &self,
         side: Side,
         suite: &Suite,
-        files: BTreeMap<String, Vec<u8>>,
+        files: Files,
         activity: &str,
     ) -> Flow<Result<Run, String>> {
         Ok(self.execute(side, suite.script(), files, 0, activity).await?.map(Run::from))
@@ -127,10 +137,12 @@ impl<'a> Runs<'a> {
         &self,
         side: Side,
         command: String,
-        files: BTreeMap<String, Vec<u8>>,
+        mut files: Files,
         repeat: u32,
         activity: &str,
     ) -> Flow<Result<Execution, String>> {
+        files.extend(self.edits.filter(|_| side == Side::Head).cloned().unwrap_or_default());
+        let side = if self.edits.is_some() { Side::Head } else { side };
         let time = self.settings.test_time;
         let job = Job { command, files, collect: Vec::new(), time };
         Ok(self.engine.run(side, &job, repeat, activity).await?.and_then(|it| match it.ending {

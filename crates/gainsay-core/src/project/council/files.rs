@@ -20,7 +20,8 @@ use crate::environment::Environment;
 use crate::error::{IoContext, Result};
 use crate::render::Format;
 
-const MANIFEST: &str = "council-fix-manifest.json";
+pub const FIX_REPORT: &str = "council-fix-report.md";
+pub const MANIFEST: &str = "council-fix-manifest.json";
 const RESULT: &str = ".council/council-result.json";
 const EARLIER_BYTES: usize = 12_000;
 
@@ -31,7 +32,7 @@ static RECOMMENDATION: LazyLock<Regex> =
 pub fn is_ours(path: &str) -> bool {
     let name = paths::file_name(path);
     RECOMMENDATION.is_match(name)
-        || [MANIFEST, RESULT, registry::FILE]
+        || [MANIFEST, FIX_REPORT, RESULT, registry::FILE]
             .iter()
             .any(|it| name.starts_with(paths::file_name(it)))
 }
@@ -77,12 +78,7 @@ pub fn save(
     engine.remember(KEY, &it.created).map(drop)
 }
 
-pub fn write_manifest(
-    folder: &Path,
-    agenda: &Agenda,
-    it: &Recommendation,
-    test_command: Option<String>,
-) -> Result<Vec<String>> {
+pub fn manifest(agenda: &Agenda, it: &Recommendation, test_command: Option<String>) -> String {
     let entry = |fix: &Fix| {
         let real = fix.citations.iter().filter(|it| it.status != Verification::Phantom);
         json!({
@@ -107,7 +103,7 @@ pub fn write_manifest(
         "test_command": test_command,
         "created": it.created,
     });
-    replace(folder, MANIFEST, &format!("{manifest:#}\n"))
+    format!("{manifest:#}\n")
 }
 
 /// Marks the rows of the registry, as it is now, that the fixes resolve.
@@ -117,19 +113,26 @@ pub fn mark_resolved(folder: &Path, agenda: &Agenda, it: &Recommendation) -> Res
     if rows.is_empty() {
         return Ok(Vec::new());
     }
+    let notes = edit_registry(folder, |text| registry::resolve(text, &rows, &it.file))?;
+    let unchanged = || vec![format!("{} has changed since, so no row was marked", registry::FILE)];
+    Ok(if notes.is_empty() { unchanged() } else { notes })
+}
+
+/// Says what was written, if the edit changes anything.
+pub fn edit_registry(folder: &Path, edit: impl Fn(&str) -> Result<String>) -> Result<Vec<String>> {
     let path = folder.join(registry::FILE);
     let bytes = read(&path)?;
-    let Ok(text) = str::from_utf8(&bytes) else {
-        // It cannot be written back byte for byte, so the original is kept beside it.
-        let marked = registry::resolve(&decode(&bytes), &rows, &it.file)?;
-        return replace(folder, registry::FILE, &marked);
-    };
-    let marked = registry::resolve(text, &rows, &it.file)?;
-    if marked == text {
-        return Ok(vec![format!("{} has changed since, so no row was marked", registry::FILE)]);
+    // What cannot be written back in place, byte for byte, is kept beside the new file.
+    let in_place = str::from_utf8(&bytes).ok().filter(|_| !path.is_symlink());
+    let text = in_place.map_or_else(|| decode(&bytes), Into::into);
+    match edit(&text)? {
+        edited if edited == text => Ok(Vec::new()),
+        edited if in_place.is_none() => replace(folder, registry::FILE, &edited),
+        edited => {
+            fs::write(&path, edited).doing("write", &path)?;
+            Ok(vec![format!("updated {}", registry::FILE)])
+        }
     }
-    fs::write(&path, marked).doing("write", &path)?;
-    Ok(vec![format!("marked what the fixes resolve in {}", registry::FILE)])
 }
 
 /// A file that is not there is empty.
@@ -141,10 +144,13 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Writes a file whose name is fixed, moves any that has it aside, and says so.
-fn replace(folder: &Path, name: &str, text: &str) -> Result<Vec<String>> {
+pub fn replace(folder: &Path, name: &str, text: &str) -> Result<Vec<String>> {
     let path = folder.join(name);
     let is_taken = |name: &str| folder.join(name).symlink_metadata().is_ok();
     let mut notes = Vec::new();
+    if fs::read(&path).is_ok_and(|known| known == text.as_bytes()) {
+        return Ok(notes);
+    }
     if is_taken(name) {
         let mut names = (1..).map(|number| format!("{name}.{number}"));
         let aside = names.find(|name| !is_taken(name)).expect("numbers do not run out");

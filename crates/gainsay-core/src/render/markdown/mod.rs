@@ -2,6 +2,7 @@
 
 pub mod council;
 pub(super) mod escape;
+pub mod fix;
 pub mod posted;
 
 use itertools::Itertools;

@@ -2,6 +2,7 @@
 
 pub mod council;
 mod diagnostic;
+pub mod fix;
 
 use std::fmt::{Display, Write};
 
@@ -208,6 +209,15 @@ pub fn next_steps(report: &Report) -> String {
     }
     if let Some(first) = report.findings.first() {
         steps.push((format!("show {}", first.id), "shows one finding in full"));
+    }
+    if open().any(|finding| finding.standing.stands()) {
+        steps.push(("fix".to_owned(), "mends what stands, test first"));
+    }
+    if report.tally.is_some() && open().any(|finding| finding.support == Support::CrossValidated) {
+        steps.push(("fix --only cross-validated".to_owned(), "mends what several reported"));
+    }
+    if report.tally.is_some() && open().any(|finding| finding.support == Support::Disputed) {
+        steps.push(("fix --only undisputed".to_owned(), "leaves out what was challenged"));
     }
     if open().any(|finding| finding.is_proven() && finding.reproduction.is_some()) {
         steps.push(("recheck".to_owned(), "runs the proofs again once you have made a fix"));

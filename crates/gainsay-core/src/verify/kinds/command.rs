@@ -1,10 +1,8 @@
 //! `command`, and what the kinds that run code have in common.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,24 +11,13 @@ use crate::domain::change::{Action, Side};
 use crate::domain::criterion::Showing;
 use crate::domain::paths;
 use crate::domain::proof::NewFile;
-use crate::domain::text::{abridge, pattern};
+use crate::domain::text::abridge;
 use crate::engine::Flow;
-use crate::process::Ending;
 use crate::runner;
 use crate::sandbox::{Execution, Job};
 use crate::verify::pattern::within_repository;
 
 const RUN_BYTES: usize = 900;
-
-/// What programs say when they never got as far as the behaviour in question.
-static CANNOT_LOAD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?xm) \b(Import|ModuleNotFound|Syntax|Indentation)Error\b | No\ module\ named
-        | module\ '[\w.]+'\ has\ no\ attribute | can't\ open\ file | ^sh:\ .*can(no|')t\ open
-        | Cannot\ find\ (module|package) | (sh|env):\ .*not\ found$ | could\ not\ compile
-        | \[(build|setup)\ failed\] | error\ TS\d+ | cannot\ find\ symbol | No\ rule\ to\ make\ target",
-    )
-});
 
 /// Must exit with 0 on the commit. It runs with `sh -c` at the root of a fresh copy.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -103,7 +90,7 @@ impl Command {
                 Showing::Void,
                 format!("the check cannot fail: it passes its control, a known bad input ({seen})"),
             )
-        } else if never_began(&control) {
+        } else if runner::never_began(&control) {
             (Showing::Void, format!("its control fails without having checked anything ({seen})"))
         } else {
             (Showing::Met, format!("{}; its control fails ({seen})", gist(&head)))
@@ -198,16 +185,6 @@ pub fn gist(run: &Execution) -> String {
         "" => run.ending.to_string(),
         line => format!("{}: {line}", run.ending),
     }
-}
-
-/// Whether a run failed for want of a program or a module, or was stopped.
-pub fn never_began(run: &Execution) -> bool {
-    !matches!(run.ending, Ending::Exited(..=125 | 128..) | Ending::Signalled(_))
-        || cannot_load(&run.output)
-}
-
-pub fn cannot_load(output: &str) -> bool {
-    CANNOT_LOAD.is_match(output)
 }
 
 fn files(files: &[NewFile]) -> Files {

@@ -3,13 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::command::{Files, Runs, cannot_load, gist, never_began, ran};
+use super::command::{Files, Runs, gist, ran};
 use super::{Claim, Inquiry, Kind, Observed, filled, require};
 use crate::domain::change::Side;
 use crate::domain::criterion::Showing;
 use crate::engine::Flow;
 use crate::runner;
-use crate::sandbox::Execution;
 use crate::verify::pattern::Pattern;
 
 /// Must pass on the commit, and fail when `files` are laid over the code from before the work.
@@ -68,22 +67,12 @@ impl RegressionTest {
             not_met(format!(
                 "the test passes on the base too, so it does not guard the fix ({seen})"
             ))
-        } else if !is_red(&base) {
+        } else if !runner::is_red(&base) {
             not_met(format!("on the base the test does not load or end, which is not red ({seen})"))
         } else if !base.output.contains(&self.expect) {
             not_met(format!("on the base the test fails without `{}` ({seen})", self.expect))
         } else {
             Ok(Ok((Showing::Met, format!("green at this commit, and red on the base ({seen})"))))
         }
-    }
-}
-
-/// Whether a test ran, and failed. Its runner knows best, if it is one that names its tests.
-fn is_red(run: &Execution) -> bool {
-    let results = runner::read(&run.output);
-    let mut failures = results.failures().peekable();
-    match failures.peek() {
-        None => !never_began(run),
-        Some(_) => failures.any(|(test, it)| !test.is_whole_group() && !cannot_load(&it.message)),
     }
 }

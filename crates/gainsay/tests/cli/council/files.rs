@@ -99,3 +99,24 @@ fn person_is_asked_what_they_mean_may_amend_the_motion_and_is_not_asked_twice() 
     assert!(!at_terminal(&world, "resume", "").contains("Proceed?"));
     assert_eq!(world.gainsay("show --format json").json()["decision"], "no");
 }
+
+#[test]
+fn chain_fix_goes_on_to_a_race_after_a_yes() {
+    if !crate::world::has_program("python3") {
+        return;
+    }
+    let world = crate::fix::scripted(code());
+    let args = format!("{CODE} --chain-fix --test-command 'python3 -m unittest'");
+    let ran = council(&world, &format!("{args} --yes")).exits(0);
+    assert_eq!(ran.json()["delivery"]["commit"], world.git("rev-parse HEAD"));
+    assert_eq!(
+        listed(&ran.json()["fixes"][0]["attempts"], &["role"]),
+        ["minimal", "refactoring", "rewriting"]
+    );
+    assert!(world.read("council-fix-report.md").starts_with("# FIXED"));
+    assert!(world.current.join(".council/council-result.json").exists());
+
+    let world = crate::fix::scripted(code());
+    assert_eq!(council(&world, &args).exits(0).json()["outcome"], "CONDITIONAL");
+    assert_eq!(world.read("shop.py"), shop::head());
+}

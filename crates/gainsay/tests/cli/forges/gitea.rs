@@ -72,6 +72,27 @@ fn regression_is_posted_once_and_shows_as_fixed_after_the_next_push() {
 }
 
 #[test]
+fn fix_is_pushed_only_to_ones_own_pull_request() {
+    let Some(gitea) = Gitea::start("").filter(|_| has_program("python3")) else { return };
+    let mut world = crate::fix::scripted(shop::world());
+    let token = publish(&gitea, &mut world, false);
+    open(&gitea, &token, &world, json!({}));
+    world.review_and_run("1").exits(1);
+    let on_forge = |world: &World| world.git("ls-remote origin topic")[..40].to_owned();
+    let reviewed = on_forge(&world);
+
+    world.set("GITEA_TOKEN", gitea.user("other"));
+    crate::fix::fix(&world, "--push").refuses("pull request 1 is someone else's");
+    assert_eq!(on_forge(&world), reviewed);
+    world.set("GITEA_TOKEN", &token);
+    crate::fix::fix(&world, "--push").exits(0);
+    assert_eq!(
+        [on_forge(&world), reviewed],
+        ["HEAD", "HEAD^"].map(|it| world.git(&format!("rev-parse {it}")))
+    );
+}
+
+#[test]
 fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
     let Some(gitea) = Gitea::start("/code") else { return };
     let mut world = every_kind_of_line();

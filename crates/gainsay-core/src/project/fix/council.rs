@@ -1,0 +1,52 @@
+//! What a fix leaves in a council's folder: its report, and what later councils should know.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use crate::council::registry::{self, Regression};
+use crate::domain::fix::{FixReport, Repair};
+use crate::domain::text::{clip, decode};
+use crate::engine::{Event, Observer};
+use crate::error::{IoContext, Result};
+use crate::fix::manifest::Council;
+use crate::project::council::files;
+use crate::render::{self, Format, markdown_cell};
+
+pub fn report_back(council: &Council, report: &FixReport, observer: &Observer) -> Result<()> {
+    let Council { folder, recommendation, .. } = council;
+    let regressions = Vec::from_iter(report.mended().map(|fix| regression(council, report, fix)));
+    let mut notes = Vec::new();
+    if let Some(commit) = &report.delivery.snapshot {
+        let by = format!("fix {} ({commit:.7})", report.run);
+        notes.extend(files::edit_registry(folder, |text| {
+            registry::resolve_fixed(text, &regressions, &by)
+        })?);
+    } else if !report.caused.is_empty() {
+        let heading = format!("Regression in fix {}", report.run);
+        let known = fs::read(recommendation).doing("read", recommendation)?;
+        if !decode(&known).contains(&heading) {
+            notes.extend(files::edit_registry(folder, |text| registry::add(text, &regressions))?);
+            let file = File::options().append(true).open(recommendation);
+            let section = render::regression(&heading, report);
+            file.and_then(|mut file| file.write_all(section.as_bytes()))
+                .doing("add to", recommendation)?;
+        }
+    }
+    notes.extend(files::replace(folder, files::FIX_REPORT, &Format::Markdown.fix(report, 0))?);
+    notes.into_iter().for_each(|note| observer(Event::Notice(note)));
+    Ok(())
+}
+
+fn regression(council: &Council, report: &FixReport, fix: &Repair) -> Regression {
+    let cell = |text: &str| markdown_cell(&clip(text, 300));
+    let failed = report.checks.iter().filter_map(|check| check.command.as_deref());
+    let company = if report.mended().count() > 1 { ", with the other fixes" } else { "" };
+    Regression {
+        council_file: cell(&report.source),
+        motion: cell(&council.motion),
+        description: cell(&format!("{}: {}", fix.id, fix.title)),
+        location: cell(&format!("{}:{}", fix.file, fix.line)),
+        symptom: cell(&format!("`{}` newly fails{company}", Vec::from_iter(failed).join(" and "))),
+        place: cell(&report.caused.join(", ")),
+    }
+}
