@@ -26,7 +26,7 @@ use self::draft::Draft;
 use self::green::Cure;
 use self::red::Red;
 use self::test::Test;
-use crate::checks;
+use crate::checks::{self, CheckSettings};
 use crate::domain::fix::{FixReport, Repair, Status};
 use crate::engine::{Conditions, Engine, Flow, Halt, Silence, together};
 use crate::error::{Error, ErrorKind};
@@ -154,7 +154,8 @@ impl<'a> Workshop<'a> {
         let pinned =
             Pinned { base, base_tree, scope: None, ..repository.moved_to(start, &commit)? };
         let snapshot = Snapshot::open(repository.clone(), pinned)?;
-        let (change, wanted) = (snapshot.change(&Default::default())?, settings.checks(true));
+        let change = snapshot.change(&Default::default())?;
+        let wanted = CheckSettings { run_suite: true, ..settings.checks(true) };
         let aftermath =
             checks::after_edits(engine, &snapshot, &change, &draft.files, &wanted).await?;
 
