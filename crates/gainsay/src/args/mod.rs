@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod council;
+mod fix;
 mod help;
 mod post;
 mod protocol;
@@ -20,6 +21,7 @@ use gainsay_core::Format;
 use strum::VariantNames;
 
 pub use council::{ADVOCATES, CouncilArgs, ROUNDS};
+pub use fix::FixArgs;
 pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 pub use skill::{Agent, InstallArgs, SkillCommand};
@@ -66,6 +68,8 @@ pub enum Command {
     Council(Box<CouncilArgs>),
     /// Check that delivered work does what its ticket and its builder say
     Verify(Box<VerifyArgs>),
+    /// Fix a run's findings, test first
+    Fix(Box<FixArgs>),
     /// List this repository's runs, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full

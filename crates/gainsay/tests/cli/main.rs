@@ -11,6 +11,7 @@ mod completions;
 mod council;
 mod examination;
 mod files;
+mod fix;
 mod forges;
 mod host;
 mod journal;
