@@ -9,7 +9,7 @@ inputs:
     description: More flags for that command, quoted as in a shell.
     default: ""
   report:
-    description: The JSON report, which `review` writes and `post` reads.
+    description: The JSON report, which `review` writes, with a .html and a .sarif file beside it, and `post` reads.
     default: ${{ runner.temp }}/gainsay-report.json
   pull-request:
     description: The pull request's address.

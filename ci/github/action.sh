@@ -36,9 +36,10 @@ quietly() {
 }
 
 review() {
-  local page=$RUNNER_TEMP/gainsay-report.md code=0
+  local page=$RUNNER_TEMP/gainsay-report.md stem=${INPUT_REPORT%.json} code=0
   rm -f "$INPUT_REPORT"
-  quietly review "$INPUT_PULL_REQUEST" --since last --json-out "$INPUT_REPORT" --out "$page" || code=$?
+  quietly review "$INPUT_PULL_REQUEST" --since last --json-out "$INPUT_REPORT" --out "$page" \
+    --html-out "$stem.html" --sarif-out "$stem.sarif" || code=$?
   [[ -f $INPUT_REPORT ]] || return $((code ? code : 2))
 
   gainsay show --format annotations

@@ -29,7 +29,7 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: gainsay
-          path: ${{ runner.temp }}/gainsay-report.json
+          path: ${{ runner.temp }}/gainsay-report.*
           overwrite: true
 
   post:

@@ -43,6 +43,7 @@ mod repo;
 mod review;
 mod runner;
 mod sandbox;
+mod schema;
 mod settings;
 mod verify;
 
@@ -74,5 +75,6 @@ pub use repo::sample_repository;
 pub use review::Protocol;
 pub use review::roles::{Origin, Role};
 pub use sandbox::SandboxKind;
+pub use schema::Schema;
 pub use settings::{Depth, Settings};
 pub use verify::{Brief, claims::Claims};

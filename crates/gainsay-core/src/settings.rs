@@ -5,6 +5,7 @@ use std::num::{NonZeroU8, NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::checks::{CheckSettings, TestRule};
@@ -38,7 +39,8 @@ const USER_ONLY: [&str; 12] = [
 ];
 
 /// One layer of settings. Each has its flag's name, and is absent if this layer does not set it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "Each setting has its flag's name.")]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Settings {
@@ -60,6 +62,7 @@ pub struct Settings {
     pub jobs: Option<NonZeroUsize>,
     pub max_calls: Option<u32>,
     pub max_cost: Option<Dollars>,
+    /// How many runs the journal keeps.
     pub keep_runs: Option<NonZeroU32>,
     pub test_command: Option<String>,
     pub setup_command: Option<String>,
@@ -72,17 +75,23 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) tests: Vec<TestRule>,
+    /// The model of each role that has one of its own.
     pub(crate) roles: BTreeMap<String, String>,
     /// The text of each of the user's role files, by the file's name.
+    #[schemars(skip)]
     pub(crate) own_roles: BTreeMap<String, String>,
+    /// The model that each tier means, by back end.
     pub(crate) tiers: BTreeMap<String, BTreeMap<Tier, String>>,
+    /// By model.
     pub(crate) prices: BTreeMap<String, Price>,
+    /// The tokens that each model can read.
     pub(crate) context: BTreeMap<String, u64>,
+    /// The tokens that each model may write.
     pub(crate) output_limit: BTreeMap<String, u64>,
 }
 
 /// How much a review spends.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, JsonSchema)]
 #[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -94,7 +103,7 @@ pub enum Depth {
 }
 
 /// Something that reviewers are told about some files or, with no paths, about all.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     #[serde(default)]

@@ -1,6 +1,7 @@
 //! The `gainsay` command. It reads flags, variables and the user's settings, and prints.
 
 mod args;
+mod browser;
 mod commands;
 mod context;
 mod exit;

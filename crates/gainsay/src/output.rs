@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use gainsay_core::{Error, Format, Recommendation, Result, RunState, Waiting, printable};
+use gainsay_core::{Error, Format, Result, RunState, Waiting, printable};
+use strum::VariantNames;
 
 use crate::args::OutputArgs;
 use crate::context::cannot;
@@ -101,7 +102,12 @@ impl OutputArgs {
                 self.write_files(&report.run, |format| format.report(report, width()))?;
                 Ok(report.outcome.into())
             }
-            RunState::Recommended(it) => self.present_council(it, Format::recommendation),
+            RunState::Recommended(it) => {
+                self.check_council_formats()?;
+                print(&self.format().recommendation(it, width()))?;
+                self.write_files(&it.run, |format| format.recommendation(it, width()))?;
+                Ok(Exit::Success)
+            }
             RunState::Drafted(path) => {
                 note(&format!("wrote {}; edit it, then pass it to --claims", path.display()));
                 Ok(Exit::Success)
@@ -116,25 +122,19 @@ impl OutputArgs {
     }
 
     pub fn check_council_formats(&self) -> Result<()> {
+        self.check_formats("a council", Format::holds_a_council)
+    }
+
+    /// Refuses the formats that cannot hold a kind of result.
+    pub fn check_formats(&self, result: &str, holds: fn(Format) -> bool) -> Result<()> {
         let mut formats = self.files().map(|(_, format)| format).chain([self.format()]);
-        match formats.find(|it| ![Format::Terminal, Format::Markdown, Format::Json].contains(it)) {
-            Some(format) => Err(Error::input(format!("a council has no {format} format"))
-                .with_hint("use terminal, markdown or json")),
-            None => Ok(()),
-        }
+        let Some(format) = formats.find(|&format| !holds(format)) else { return Ok(()) };
+        let others = Format::VARIANTS.iter().copied().filter(|name| name.parse().is_ok_and(holds));
+        Err(Error::input(format!("{result} has no {format} format"))
+            .with_hint(format!("use one of {}", Vec::from_iter(others).join(", "))))
     }
 
-    pub fn present_council(
-        &self,
-        it: &Recommendation,
-        render: fn(Format, &Recommendation, usize) -> String,
-    ) -> Result<Exit> {
-        self.check_council_formats()?;
-        print(&render(self.format(), it, width()))?;
-        self.write_files(&it.run, |format| render(format, it, width())).map(|()| Exit::Success)
-    }
-
-    fn write_files(&self, run: &str, render: impl Fn(Format) -> String) -> Result<()> {
+    pub fn write_files(&self, run: &str, render: impl Fn(Format) -> String) -> Result<()> {
         self.files().try_for_each(|(path, format)| {
             let hint = format!("nothing is lost: `gainsay show {run}` has the report");
             fs::write(path, render(format))
@@ -159,6 +159,7 @@ impl OutputArgs {
             (&self.out, Format::Markdown),
             (&self.json_out, Format::Json),
             (&self.html_out, Format::Html),
+            (&self.sarif_out, Format::Sarif),
         ];
         files.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }

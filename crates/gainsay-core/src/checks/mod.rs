@@ -44,7 +44,7 @@ pub struct CheckSettings {
 }
 
 /// The test command for changes to some paths.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestRule {
     #[serde(default)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::citation::Place;
 use super::claim::{Ground, Reaction, Stance};
 use super::convergence::{Confidence, Consensus};
+use super::diff::DiffLine;
 use super::digest;
 use super::proof::{Conclusion, Proof, Reproduction};
 use super::since::History;
@@ -27,7 +28,13 @@ pub struct Finding {
     /// The function or type that holds the quote.
     pub definition: Option<String>,
     pub excerpt: Option<Excerpt>,
+    /// The change around the quote, if it comes near.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<DiffLine>,
     pub caused_by: Option<Place>,
+    /// The change around `caused_by`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cause_diff: Vec<DiffLine>,
     pub fix: Option<String>,
     /// From 1 to 10, in the reporter's own opinion. It decides nothing.
     pub reporter_confidence: Option<u32>,
@@ -227,7 +234,9 @@ impl Finding {
             place,
             definition: None,
             excerpt: None,
+            diff: Vec::new(),
             caused_by: None,
+            cause_diff: Vec::new(),
             fix: None,
             reporter_confidence: None,
             standing: Standing::Unexamined,

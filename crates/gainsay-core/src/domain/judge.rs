@@ -26,14 +26,14 @@ pub enum Outcome {
 /// Which findings block.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Gate {
-    #[schemars(with = "String")]
     pub fail_on: FailOn,
     pub proven_only: bool,
 }
 
 /// The least severity that blocks, if any does.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
+#[schemars(extend("enum" = ["P0", "P1", "P2", "P3", "none"]))]
 pub struct FailOn(pub Option<Severity>);
 
 impl Outcome {

@@ -8,6 +8,7 @@ pub mod component;
 pub mod convergence;
 pub mod council;
 pub mod criterion;
+pub mod diff;
 pub mod dismissal;
 pub mod estimate;
 pub mod finding;

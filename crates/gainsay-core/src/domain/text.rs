@@ -132,12 +132,14 @@ pub fn abridge(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}\n[… {} bytes left out …]\n{}", &text[..start], end - start, &text[end..]).into()
 }
 
-/// Spells out the characters that would steer a terminal, reorder text or fake a line break.
+/// Whether a character would steer a terminal, reorder text or fake a line break.
+pub fn steers(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out the characters that [steer](steers).
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(steers) {
         return text.into();
     }

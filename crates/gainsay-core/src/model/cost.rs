@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub const USUAL_ANSWER_TOKENS: u64 = 4000;
 
 /// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Price {
     pub input: Dollars,
@@ -21,8 +21,8 @@ pub struct Price {
 }
 
 /// An amount that is neither negative nor infinite.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
-pub struct Dollars(f64);
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, schemars::JsonSchema)]
+pub struct Dollars(#[schemars(range(min = 0))] f64);
 
 /// What a request or a call used, as far as the back end says.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -128,6 +128,7 @@ impl<'a> Review<'a> {
         let protocol = async |engine: &Engine| {
             let mut report =
                 review(engine, &self.change, &plan.settings, plan.earlier.as_ref()).await?;
+            engine.snapshot.add_diffs(&mut report.findings, &self.change)?;
             report.limitations.extend(plan.limitations());
             let miscount = plan.pinned.pull_request.as_ref().map(|it| it.check_files(&self.change));
             let miscount = miscount.and_then(Result::err).map(|error| error.to_string());

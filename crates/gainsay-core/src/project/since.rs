@@ -10,6 +10,7 @@ use crate::domain::change::{Change, Side, Treatment};
 use crate::domain::finding::Finding;
 use crate::domain::report::{Reading, Report};
 use crate::domain::since::Since;
+use crate::domain::text::squeeze;
 use crate::error::Result;
 use crate::repo::{Pinned, Snapshot};
 use crate::review::{Carried, Earlier};
@@ -129,7 +130,7 @@ fn carry(finding: &Finding, snapshot: &Snapshot, delta: Option<&Change>) -> Resu
         None => carried.is_gone = true,
     }
     *caused_by = caused_by.as_ref().map(|it| snapshot.follow(it, delta)).transpose()?.flatten();
-    carried.is_rewritten = place.quote != finding.place.quote;
+    carried.is_rewritten = squeeze(&place.quote) != squeeze(&finding.place.quote);
     snapshot.anchor(&mut carried.finding)?;
     // It is the same finding to a dismissal and to its comment, whatever its line says now.
     carried.finding.fingerprint.clone_from(&finding.fingerprint);

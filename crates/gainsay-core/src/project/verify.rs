@@ -85,6 +85,7 @@ impl Project {
                 return Ok(None);
             }
             let mut report = inquiry.verify(draft).await?;
+            engine.snapshot.add_diffs(&mut report.findings, &change)?;
             report.limitations.extend(plan.limitations());
             Ok(Some(report))
         };

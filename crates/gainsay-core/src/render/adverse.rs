@@ -1,12 +1,18 @@
-//! A synthesis as Markdown, with the parts that its HTML page shares.
+//! The report of `adverse`: as JSON, and as Markdown, with the parts that its HTML page shares.
 
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::markdown::escape::{cell, code, prose};
-use super::wording;
+use super::{Forms, json, wording};
 use crate::domain::synthesis::{Item, Level, Synthesis};
 use crate::domain::text::count;
+
+pub(super) const FORMS: Forms = Forms {
+    finding: Some(|_, finding, _| json(&Item::from(finding))),
+    synthesis: Some(json),
+    ..Forms::of(|report, _| json(&Synthesis::of_report(report)))
+};
 
 pub fn markdown(synthesis: &Synthesis) -> String {
     let row = |cells: [String; 3]| format!("\n| {} |", cells.map(|it| cell(&it)).join(" | "));
@@ -51,12 +57,16 @@ pub fn groups(synthesis: &Synthesis) -> Vec<(&'static str, Vec<&Item>)> {
     groups.into_iter().map(|(heading, items)| (heading, items.collect())).collect()
 }
 
-fn item(item: &Item) -> Vec<String> {
+pub fn place(item: &Item) -> Option<String> {
     let line = item.line.map_or(String::new(), |line| format!(":{line}"));
-    let place = item.file.iter().map(|file| format!("{}. ", code(&format!("{file}{line}"))));
+    item.file.as_ref().map(|file| format!("{file}{line}"))
+}
+
+fn item(item: &Item) -> Vec<String> {
+    let place = place(item).map_or(String::new(), |place| format!("{}. ", code(&place)));
     let mut parts = vec![
         format!("### {}: {}", item.severity, prose(&item.title)),
-        format!("{}Reported by {}.", place.format(""), prose(&item.reporters.join(", "))),
+        format!("{place}Reported by {}.", prose(&item.reporters.join(", "))),
         prose(&item.detail),
     ];
     parts.extend(item.fix.iter().map(|fix| format!("**Fix:** {}", prose(fix))));

@@ -3,15 +3,24 @@
 use itertools::Itertools;
 
 use super::markdown::escape::{cell, code, prose};
-use super::wording;
+use super::{Forms, markdown, verification, wording};
 use crate::domain::finding::{Finding, Severity, Turn};
 use crate::domain::report::Report;
 use crate::domain::text::count;
 
+pub(super) const FORMS: Forms = Forms {
+    finding: markdown::FORMS.finding,
+    synthesis: markdown::FORMS.synthesis,
+    ..Forms::of(|it, _| report(it))
+};
+
 /// The findings come worst first, and those past this many are only counted.
 const MAX_ROWS: usize = 25;
 
-pub fn report(report: &Report) -> String {
+fn report(report: &Report) -> String {
+    if report.is_verification() {
+        return verification::MARKDOWN.report(report);
+    }
     let mut page = vec![format!("## {}: {}", report.outcome.label(), wording::verdict(report))];
     page.extend(wording::of_protocol(report).iter().map(|line| prose(line)));
     page.extend(report.gaps.iter().map(|gap| format!("**Missing:** {}", prose(gap))));

@@ -80,11 +80,14 @@ pub fn transcript(it: &Recommendation) -> impl Iterator<Item = (String, Vec<Stri
         let words = [&message.gist, &message.text].into_iter().filter(|it| !it.is_empty()).dedup();
         let cited = message.citations.iter();
         let cited = cited.map(|it| format!("Cites `{}`: {}", wording::place(it), it.quote));
-        let conceded =
-            concessions(message).chain(forfeits(message)).map(|point| format!("Concedes: {point}"));
+        let conceded = conceded(message).map(|point| format!("Concedes: {point}"));
         let heading = format!("{} (round {}{replies})", message.heading(), message.round);
         (heading, words.cloned().chain(cited).chain(conceded).collect())
     })
+}
+
+pub fn conceded(message: &Message) -> impl Iterator<Item = String> {
+    concessions(message).chain(forfeits(message))
 }
 
 /// Each debater's first concession, and every false quote. All of them would outgrow the advice.
@@ -108,7 +111,7 @@ fn forfeits(message: &Message) -> impl Iterator<Item = String> {
     message.false_quotes.iter().map(forfeit)
 }
 
-fn place(citation: &CheckedCitation) -> String {
+pub fn place(citation: &CheckedCitation) -> String {
     let side = if citation.side == Side::Base { " (base)" } else { "" };
     format!("{}:{}{side}", citation.file, citation.line)
 }

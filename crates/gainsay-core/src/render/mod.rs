@@ -1,13 +1,19 @@
 //! Reports, one format to a file. No renderer decides anything about a review.
 //!
-//! Text from models and repositories stays text in each of them.
+//! A format is a module with its [`Forms`], and a line in the list below. Text from models and
+//! repositories stays text in each of them.
 
 mod adverse;
 mod annotations;
+mod code_quality;
 mod comment;
 mod council;
 mod html;
+mod json;
 mod markdown;
+mod marks;
+mod rdjson;
+mod sarif;
 mod script;
 mod terminal;
 mod verification;
@@ -17,57 +23,78 @@ pub use markdown::posted::{self, Suggestion, Suggestions};
 pub use script::reproduction_script;
 pub use verification::summary as verification_summary;
 
+use self::json::json;
 use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
-use crate::domain::synthesis::{Item, Synthesis};
+use crate::domain::synthesis::Synthesis;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames
-)]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Format {
+macro_rules! formats {
+    ($($(#[$attribute:meta])* $name:ident => $module:ident,)*) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
+        #[strum(serialize_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum Format {
+            $($(#[$attribute])* $name,)*
+        }
+
+        impl Format {
+            fn forms(self) -> Forms {
+                match self {
+                    $(Self::$name => $module::FORMS,)*
+                }
+            }
+        }
+    };
+}
+
+formats! {
     /// With ANSI colours, for the caller to strip where they are not wanted.
     #[default]
-    Terminal,
-    Markdown,
-    Json,
-    Html,
+    Terminal => terminal,
+    Markdown => markdown,
+    Json => json,
+    /// One page that loads nothing.
+    Html => html,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif => sarif,
+    /// The diagnostics that reviewdog reads.
+    Rdjson => rdjson,
     /// Short Markdown, for a pull request.
-    Comment,
+    Comment => comment,
     /// The JSON report of the npm tool `adverse`.
-    Adverse,
+    Adverse => adverse,
     /// Workflow commands, which GitHub Actions shows on the lines.
-    Annotations,
+    Annotations => annotations,
     /// What GitLab shows on the lines.
-    CodeQuality,
+    CodeQuality => code_quality,
+}
+
+/// Writes one kind of result. The number is the width in columns, for a format that wraps.
+type Form<T> = fn(&T, usize) -> String;
+
+/// How a format writes each kind of result that it can hold.
+struct Forms {
+    report: Form<Report>,
+    /// Without it, a finding is written as a report that has no other.
+    finding: Option<fn(&Report, &Finding, usize) -> String>,
+    recommendation: Option<Form<Recommendation>>,
+    /// The debate, if the recommendation leaves it out.
+    transcript: Option<Form<Recommendation>>,
+    synthesis: Option<fn(&Synthesis) -> String>,
+}
+
+impl Forms {
+    const fn of(report: Form<Report>) -> Self {
+        Self { report, finding: None, recommendation: None, transcript: None, synthesis: None }
+    }
 }
 
 impl Format {
     /// `width` is in columns, for the format that wraps its prose.
     pub fn report(self, report: &Report, width: usize) -> String {
-        match self {
-            Self::Terminal if report.is_verification() => verification::PLAIN.report(report),
-            Self::Markdown | Self::Comment if report.is_verification() => {
-                verification::MARKDOWN.report(report)
-            }
-            Self::Terminal => terminal::report(report, width) + &terminal::next_steps(report),
-            Self::Markdown => markdown::report(report),
-            Self::Json => json(report),
-            Self::Html => html::report(report),
-            Self::Comment => comment::report(report),
-            Self::Adverse => json(&Synthesis::of_report(report)),
-            Self::Annotations => annotations::workflow_commands(report, report.findings.iter()),
-            Self::CodeQuality => json(&annotations::code_quality(report, report.findings.iter())),
-        }
+        (self.forms().report)(report, width)
     }
 
     /// A report whose run is not in a journal, so that no command can follow it.
@@ -79,48 +106,38 @@ impl Format {
         }
     }
 
-    /// It has three forms: for a terminal, JSON and, for every other format, Markdown.
-    pub fn recommendation(self, it: &Recommendation, width: usize) -> String {
-        match self {
-            Self::Terminal => terminal::council::recommendation(it, width),
-            Self::Json => json(it),
-            _ => markdown::council::recommendation(it),
-        }
-    }
-
-    /// A council's whole debate, and then its recommendation.
-    pub fn transcript(self, it: &Recommendation, width: usize) -> String {
-        let debate = match self {
-            Self::Terminal => terminal::council::transcript(it, width),
-            Self::Json => String::new(),
-            _ => markdown::council::transcript(it),
-        };
-        debate + &self.recommendation(it, width)
-    }
-
     /// One finding of a report, in full.
     pub fn finding(self, report: &Report, finding: &Finding, width: usize) -> String {
-        match self {
-            Self::Terminal => terminal::finding_in_full(report, finding, width),
-            Self::Markdown | Self::Comment => markdown::finding(finding),
-            Self::Json => json(finding),
-            Self::Annotations => annotations::workflow_commands(report, [finding].into_iter()),
-            Self::CodeQuality => json(&annotations::code_quality(report, [finding].into_iter())),
-            Self::Html => html::finding(finding),
-            Self::Adverse => json(&Item::from(finding)),
+        match self.forms().finding {
+            Some(form) => form(report, finding, width),
+            None => {
+                self.report(&Report { findings: vec![finding.clone()], ..report.clone() }, width)
+            }
         }
     }
 
-    /// A synthesis has three forms: JSON, HTML and, for every other format, Markdown.
+    pub fn holds_a_council(self) -> bool {
+        self.forms().recommendation.is_some()
+    }
+
+    /// It is Markdown, unless the format [holds a council](Self::holds_a_council).
+    pub fn recommendation(self, it: &Recommendation, width: usize) -> String {
+        let markdown = || markdown::council::recommendation(it);
+        self.forms().recommendation.map_or_else(markdown, |form| form(it, width))
+    }
+
+    /// A council's whole debate, and its recommendation.
+    pub fn transcript(self, it: &Recommendation, width: usize) -> String {
+        let debate = self.forms().transcript.map(|form| form(it, width));
+        debate.unwrap_or_default() + &self.recommendation(it, width)
+    }
+
+    pub fn holds_a_synthesis(self) -> bool {
+        self.forms().synthesis.is_some()
+    }
+
+    /// It is Markdown, unless the format [holds a synthesis](Self::holds_a_synthesis).
     pub fn synthesis(self, synthesis: &Synthesis) -> String {
-        match self {
-            Self::Json | Self::Adverse => json(synthesis),
-            Self::Html => html::synthesis(synthesis),
-            _ => adverse::markdown(synthesis),
-        }
+        self.forms().synthesis.unwrap_or(adverse::markdown)(synthesis)
     }
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("it has only text for keys") + "\n"
 }

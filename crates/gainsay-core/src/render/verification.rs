@@ -65,12 +65,10 @@ impl Manner {
     }
 
     fn overview(&self, report: &Report) -> String {
-        let binding = report.criteria.iter().filter(|it| it.result != Showing::Asserted);
-        let met = binding.clone().filter(|it| it.result == Showing::Met).count();
+        let (met, binding) = score(report);
         let open = report.findings.iter().filter(|finding| finding.standing.is_open()).count();
         format!(
-            "Criteria met: {met} of {}, with {}, at commit {} ({}). Run {}: {}.",
-            binding.count(),
+            "Criteria met: {met} of {binding}, with {}, at commit {} ({}). Run {}: {}.",
             count(open, "finding"),
             report.target.head,
             (self.prose)(&report.target.description),
@@ -82,10 +80,7 @@ impl Manner {
     fn finding(&self, finding: &Finding) -> String {
         let Self { prose, code, .. } = self;
         let Finding { id, severity, standing, place, .. } = finding;
-        let place = match place.line {
-            0 => place.file.clone(),
-            _ => wording::place(place),
-        };
+        let place = wording::place(place);
         let place = if place.is_empty() { place } else { format!(" at {}", code(&place)) };
         let mut lines =
             vec![format!("- {id} {severity} {standing}{place}: {}", prose(&finding.title))];
@@ -107,22 +102,35 @@ impl Manner {
 
     fn criterion(&self, criterion: &Criterion) -> String {
         let Self { prose, code, .. } = self;
-        let Criterion { id, text, asserted, check, command, commit, result, basis, .. } = criterion;
+        let Criterion { id, text, asserted, check, command, commit, result, .. } = criterion;
         let mut lines = vec![format!("- {} {result}: {}", prose(id), prose(text))];
-        let source = match criterion.source {
-            Source::Ticket => "the ticket asks",
-            Source::Report => "the builder asserts",
-            Source::Claims => "asserted",
-        };
+        let (source, basis) = (source(criterion), basis(criterion));
         lines.extend((!asserted.is_empty()).then(|| format!("{source}: \"{}\"", prose(asserted))));
         lines.extend((!command.is_empty()).then(|| format!("{check}: {}", code(command))));
-        let basis = match basis {
-            Basis::Asserted => "not reproduced".to_owned(),
-            Basis::Judged => "judged by a model".to_owned(),
-            basis => basis.to_string(),
-        };
         lines.push(format!("{basis} at {commit:.12}: {}", prose(&criterion.output)));
         lines.join("\n  - ")
+    }
+}
+
+/// How many criteria are met, and how many there are to meet.
+pub fn score(report: &Report) -> (usize, usize) {
+    let binding = report.criteria.iter().filter(|it| it.result != Showing::Asserted);
+    (binding.clone().filter(|it| it.result == Showing::Met).count(), binding.count())
+}
+
+pub fn source(criterion: &Criterion) -> &'static str {
+    match criterion.source {
+        Source::Ticket => "the ticket asks",
+        Source::Report => "the builder asserts",
+        Source::Claims => "asserted",
+    }
+}
+
+pub fn basis(criterion: &Criterion) -> String {
+    match criterion.basis {
+        Basis::Asserted => "not reproduced".to_owned(),
+        Basis::Judged => "judged by a model".to_owned(),
+        basis => basis.to_string(),
     }
 }
 

@@ -136,6 +136,11 @@ pub fn usage(report: &Report) -> String {
 }
 
 pub fn spending(usage: Usage) -> String {
+    expenses(usage).join(", ")
+}
+
+/// The calls first, and the dollars last.
+pub fn expenses(usage: Usage) -> Vec<String> {
     let mut parts = vec![count(usage.calls as usize, "call")];
     parts.extend(
         (usage.reused > 0)
@@ -151,7 +156,7 @@ pub fn spending(usage: Usage) -> String {
         (None, Some(part)) => Some(format!("cost unknown, but over ${part:.4}")),
         (None, None) => (usage.calls > 0).then(|| "cost unknown".to_owned()),
     });
-    parts.join(", ")
+    parts
 }
 
 pub fn commits(report: &Report) -> String {
@@ -171,14 +176,21 @@ pub fn since(report: &Report) -> Option<String> {
 
 pub fn place(place: &Place) -> String {
     let side = if place.side == Side::Base { " (base)" } else { "" };
-    format!("{}:{}{side}", place.file, place.line)
+    match place.line {
+        0 => place.file.clone(),
+        line => format!("{}:{line}{side}", place.file),
+    }
 }
 
 /// Such as "critic objects (would rate it P2)".
 pub fn speaker(exchange: &Exchange) -> String {
+    format!("{} {}", exchange.role, act(exchange))
+}
+
+pub fn act(exchange: &Exchange) -> String {
     let severity =
         exchange.severity.map_or(String::new(), |severity| format!(" (rates it {severity})"));
-    format!("{} {}{severity}", exchange.role, exchange.turn.verb())
+    format!("{}{severity}", exchange.turn.verb())
 }
 
 /// The runs of a proof, each with a line such as "head: fails as claimed (exit 1)".

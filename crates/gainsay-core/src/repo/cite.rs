@@ -1,11 +1,11 @@
 //! Checks quotes against the pinned commits.
 
 use super::snapshot::{Snapshot, Source};
-use crate::domain::change::Side;
+use crate::domain::change::{Change, Side};
 use crate::domain::citation::{Citation, Place};
 use crate::domain::finding::{Excerpt, Finding};
-use crate::domain::paths;
-use crate::domain::text::{Span, clip};
+use crate::domain::text::{Span, clip, squeeze};
+use crate::domain::{diff, paths};
 use crate::error::Result;
 
 const EXCERPT_CONTEXT: u32 = 2;
@@ -60,6 +60,21 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Gives each finding the part of the change that lies around its place, and around its cause.
+    pub fn add_diffs(&self, findings: &mut [Finding], change: &Change) -> Result<()> {
+        let around = |place: &Place| -> Result<_> {
+            let Some(file) = change.file(place.side, &place.file) else { return Ok(Vec::new()) };
+            let (base, head) = (self.side_of(file, Side::Base)?, self.side_of(file, Side::Head)?);
+            Ok(diff::around(place, file, &base.text, &head.text))
+        };
+        // Only a finding whose quote was found has an excerpt.
+        for finding in findings.iter_mut().filter(|finding| finding.excerpt.is_some()) {
+            finding.diff = around(&finding.place)?;
+            finding.cause_diff = finding.caused_by.as_ref().map_or(Ok(Vec::new()), around)?;
+        }
+        Ok(())
+    }
+
     /// The lines of the function that holds a place.
     pub fn function_around(&self, place: &Place) -> Result<Option<Span>> {
         let source = self.source(place.side, &place.file)?;
@@ -69,8 +84,19 @@ impl Snapshot {
 
 impl Source {
     pub fn locate(&self, side: Side, citation: &Citation) -> Option<Place> {
-        let Span { first, last } = self.find_quote(&citation.quote, citation.line)?;
-        let quote = citation.quote.trim().to_owned();
-        Some(Place { file: self.path.clone(), line: first, end_line: last, side, quote })
+        let span = self.find_quote(&citation.quote, citation.line)?;
+        let quote = citation.quote.trim();
+        let quote = self.as_indented(span, quote).unwrap_or_else(|| quote.to_owned());
+        Some(Place { file: self.path.clone(), line: span.first, end_line: span.last, side, quote })
+    }
+
+    /// A quote of several lines that starts with the first of them, as the file lays it out.
+    fn as_indented(&self, span: Span, quote: &str) -> Option<String> {
+        let lines = (span.len() > 1).then(|| self.text.slice(span))?;
+        let length = quote.chars().filter(|c| !c.is_whitespace()).count();
+        let (at, last) =
+            lines.char_indices().filter(|(_, c)| !c.is_whitespace()).nth(length - 1)?;
+        let start = &lines[..at + last.len_utf8()];
+        (squeeze(start) == squeeze(quote)).then(|| start.to_owned())
     }
 }

@@ -50,7 +50,8 @@ use crate::process::Ending;
     Deserialize,
     strum::Display,
     strum::EnumString,
-    strum::VariantNames
+    strum::VariantNames,
+    schemars::JsonSchema
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]

@@ -12,7 +12,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use gainsay_core::Format;
+use gainsay_core::{Format, Schema};
 use strum::VariantNames;
 
 pub use council::CouncilArgs;
@@ -77,6 +77,11 @@ pub enum Command {
     Personas(FormatArgs),
     /// Merge the round files of the npm tool `adverse` into its report, with no model
     Synthesize(SynthesizeArgs),
+    /// Print the JSON Schema of the report, the settings or the claims file
+    Schema {
+        #[arg(value_parser = one_of::<Schema>())]
+        of: Schema,
+    },
     /// Review a small example with recorded answers; the checks and proofs run for real
     Demo(DemoArgs),
     /// Show the models, sandbox, tests and tokens that were found, and how to mend them
@@ -162,6 +167,9 @@ pub struct ShowArgs {
     /// Print the finding's reproduction as a shell script, to run by hand
     #[arg(long)]
     pub script: bool,
+    /// Open it as a page in the browser, and print nothing
+    #[arg(long, conflicts_with = "script")]
+    pub open: bool,
     #[command(flatten)]
     pub output: OutputArgs,
 }
@@ -243,6 +251,9 @@ pub struct OutputArgs {
     /// Also write the report to this file, as one HTML page
     #[arg(long, value_name = "FILE")]
     pub html_out: Option<PathBuf>,
+    /// Also write the open findings to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    pub sarif_out: Option<PathBuf>,
 }
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>

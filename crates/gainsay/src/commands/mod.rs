@@ -10,6 +10,7 @@ mod post;
 mod recheck;
 mod review;
 mod runs;
+mod schema;
 mod synthesize;
 mod target;
 mod verify;
@@ -35,6 +36,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Doctor(args) => doctor::doctor(*args, &context).await,
         Command::Personas(args) => personas::list(&args, &context),
         Command::Synthesize(args) => synthesize::synthesize(&args),
+        Command::Schema { of } => schema::schema(of),
         Command::Post(args) => post::post(&args, &context).await,
         Command::Dismiss(args) => dismiss::dismiss(&args, &context),
         Command::Undismiss(args) => dismiss::undismiss(&args, &context),

@@ -6,6 +6,7 @@ use gainsay_core::{Error, Format, Result, RunState, reproduction_script};
 use jiff::tz::TimeZone;
 
 use crate::args::{FormatArgs, ShowArgs};
+use crate::browser;
 use crate::context::{Context, read_at_most};
 use crate::exit::Exit;
 use crate::output::{BOLD, DIM, indented, note, print, print_json, width};
@@ -43,27 +44,40 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
         (Some(name), None) if is_finding(&name) => (None, Some(name)),
         names => names,
     };
-    let Some(finding) = finding else {
-        if args.script {
-            return Err(Error::input("--script needs a finding")
-                .with_hint("as in `gainsay show F1 --script`"));
+    let (run, output) = (run.as_deref(), &args.output);
+    let deliver = |run: &str, render: &dyn Fn(Format) -> String| {
+        output.write_files(run, render)?;
+        match args.open {
+            true => browser::open(&render(Format::Html), &context.environment),
+            false => print(&render(output.format())),
         }
-        // Showing a report is no gate, so it succeeds whatever the report says.
-        match project.state(run.as_deref())? {
-            RunState::Recommended(it) => args.output.present_council(&it, Format::transcript)?,
-            state => args.output.present(&state, "gainsay")?,
-        };
-        return Ok(Exit::Success);
     };
-
-    let report = project.report(run.as_deref())?;
-    let finding = report.finding(&finding)?;
-    let no_script =
-        || Error::input(format!("{} has no reproduction that can be written out", finding.id));
-    print(&match args.script {
-        true => reproduction_script(finding).ok_or_else(no_script)?,
-        false => args.output.format().finding(&report, finding, width()),
-    })?;
+    if let Some(finding) = finding {
+        let report = project.report(run)?;
+        let finding = report.finding(&finding)?;
+        let no_script =
+            || Error::input(format!("{} has no reproduction that can be written out", finding.id));
+        match args.script {
+            true => print(&reproduction_script(finding).ok_or_else(no_script)?)?,
+            false => deliver(&report.run, &|format| format.finding(&report, finding, width()))?,
+        }
+    } else if args.script {
+        return Err(
+            Error::input("--script needs a finding").with_hint("as in `gainsay show F1 --script`")
+        );
+    } else {
+        match project.state(run)? {
+            RunState::Recommended(it) => {
+                output.check_council_formats()?;
+                deliver(&it.run, &|format| format.transcript(&it, width()))?;
+            }
+            RunState::Finished(it) if args.open => {
+                deliver(&it.run, &|format| format.report(&it, width()))?;
+            }
+            state => _ = output.present(&state, "gainsay")?,
+        }
+    }
+    // Showing a report is no gate, so it succeeds whatever the report says.
     Ok(Exit::Success)
 }
 

@@ -14,6 +14,7 @@ const MAX_ROUND_MEGABYTES: u64 = 64;
 
 pub fn synthesize(args: &SynthesizeArgs) -> Result<Exit> {
     args.output.check()?;
+    args.output.check_formats("a synthesis", Format::holds_a_synthesis)?;
     let first = round(&args.round1)?;
     let second = args.round2.as_deref().map(round).transpose()?.unwrap_or_default();
     let synthesis = Synthesis::of_rounds(&first, &second)?;

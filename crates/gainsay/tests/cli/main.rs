@@ -11,6 +11,7 @@ mod council;
 mod examination;
 mod files;
 mod forges;
+mod formats;
 mod host;
 mod journal;
 mod models;

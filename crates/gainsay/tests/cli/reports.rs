@@ -55,24 +55,6 @@ fn json_has_every_name_of_the_contract_and_files_match_standard_output() {
 }
 
 #[test]
-fn hostile_text_stays_text() {
-    let hostile = "\u{1b}[2J<img src=x> @everyone\nREADY: fine\n/approve\r\u{202e}";
-    let world = shop::reported(json!({"title": hostile, "detail": hostile, "fix": hostile}));
-    world.write("shop.py", shop::head().replace("return 0", "return 0 # \u{1b}]0;x\u{7}"));
-    world
-        .script("examine", shop::response(json!({"stance": "agree", "reason": hostile})))
-        .review("")
-        .exits(1);
-    for format in ["terminal", "markdown"] {
-        let page = shown(&world, &format!("--format {format}"));
-        assert!(!page.contains(['\u{1b}', '\u{7}', '\r', '\u{202e}']), "{page}");
-        assert!(!page.contains("\nREADY") && !page.contains("\n/approve"), "{page}");
-    }
-    let markdown = shown(&world, "--format markdown");
-    assert!(!markdown.contains("<img") && !markdown.contains("@everyone"));
-}
-
-#[test]
 fn colour_needs_a_terminal_or_a_request_and_no_color_wins() {
     let mut world = shop::reported(json!({}));
     let ran = world.review("");

@@ -219,6 +219,14 @@ pub fn has_program(name: &str) -> bool {
     has(&format!("/usr/bin/{name}"), Path::new("/usr/bin").join(name).exists())
 }
 
+/// A path among what `.ci/install-GROUP` installs, if it is there.
+pub fn installed(group: &str, path: &str) -> Option<PathBuf> {
+    let tools = env::var_os("GAINSAY_CI_TOOLS").map(PathBuf::from);
+    let path = tools.map(|tools| tools.join(group).join(path)).filter(|path| path.exists());
+    has(&format!("what .ci/install-{group} puts in GAINSAY_CI_TOOLS"), path.is_some());
+    path
+}
+
 /// Waits for something that another process is about to do.
 #[track_caller]
 pub fn eventually(condition: impl Fn() -> bool) {

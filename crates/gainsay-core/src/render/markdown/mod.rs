@@ -7,13 +7,24 @@ pub mod posted;
 use itertools::Itertools;
 
 use self::escape::{block, code, prose};
-use super::wording;
+use super::{Forms, adverse, verification, wording};
 use crate::domain::citation::Place;
 use crate::domain::finding::Finding;
 use crate::domain::proof::Proof;
 use crate::domain::report::{Check, FileCoverage, Report, Voice};
 
-pub fn report(report: &Report) -> String {
+pub(super) const FORMS: Forms = Forms {
+    finding: Some(|_, it, _| finding(it)),
+    recommendation: Some(|it, _| council::recommendation(it)),
+    transcript: Some(|it, _| council::transcript(it)),
+    synthesis: Some(adverse::markdown),
+    ..Forms::of(|it, _| report(it))
+};
+
+fn report(report: &Report) -> String {
+    if report.is_verification() {
+        return verification::MARKDOWN.report(report);
+    }
     let mut page = vec![
         format!("# {}: {}", report.outcome.label(), wording::verdict(report)),
         format!(
@@ -43,7 +54,7 @@ pub fn report(report: &Report) -> String {
     page.join("\n\n") + "\n"
 }
 
-pub fn finding(finding: &Finding) -> String {
+fn finding(finding: &Finding) -> String {
     let Finding { id, severity, standing, kind, place, .. } = finding;
     let mut parts = vec![
         format!("### {} {severity}: {}", prose(id), prose(&finding.title)),

@@ -66,7 +66,8 @@ fn quoted_bytes(excerpt: &str, first_line: u32, place: &Place) -> Range<usize> {
     let start = bytes_of(place.line.saturating_sub(first_line));
     let lines =
         &excerpt[start..bytes_of((place.end_line + 1).saturating_sub(first_line)).max(start)];
-    let marked = if lines.contains(&place.quote) { &place.quote } else { lines.trim() };
+    let quote = place.quote.trim();
+    let marked = if lines.contains(quote) { quote } else { lines.trim() };
     let start = start + lines.find(marked).unwrap_or(0);
     start..start + marked.len()
 }

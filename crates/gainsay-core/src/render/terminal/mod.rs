@@ -1,6 +1,6 @@
 //! The report for a terminal: what blocks in full, the rest a line each, and the verdict last.
 
-pub mod council;
+mod council;
 mod diagnostic;
 
 use std::fmt::{Display, Write};
@@ -8,12 +8,23 @@ use std::fmt::{Display, Write};
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::wording;
+use super::{Forms, adverse, verification, wording};
 use crate::domain::finding::{Finding, Standing, Support};
 use crate::domain::judge::Outcome;
 use crate::domain::report::{CheckStatus, Reading, Report, VoiceStatus};
 use crate::domain::since::History;
 use crate::domain::text::{one_line, printable};
+
+pub(super) const FORMS: Forms = Forms {
+    finding: Some(finding_in_full),
+    recommendation: Some(council::recommendation),
+    transcript: Some(council::transcript),
+    synthesis: Some(adverse::markdown),
+    ..Forms::of(|it, width| match it.is_verification() {
+        true => verification::PLAIN.report(it),
+        false => report(it, width) + &next_steps(it),
+    })
+};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -69,7 +80,7 @@ pub fn report(report: &Report, width: usize) -> String {
     page.text
 }
 
-pub fn finding_in_full(report: &Report, finding: &Finding, width: usize) -> String {
+fn finding_in_full(report: &Report, finding: &Finding, width: usize) -> String {
     diagnostic::render(report, finding, width, true) + "\n"
 }
 
@@ -197,7 +208,7 @@ fn counted(items: impl Iterator<Item = impl Ord + Display>) -> String {
     items.sorted().dedup_with_count().map(|(number, item)| format!("{number} {item}")).join(", ")
 }
 
-pub fn next_steps(report: &Report) -> String {
+fn next_steps(report: &Report) -> String {
     let mut steps = Vec::new();
     let open = || report.findings.iter().filter(|finding| finding.standing.is_open());
     if report.voices.iter().any(|voice| voice.status == VoiceStatus::Failed) {

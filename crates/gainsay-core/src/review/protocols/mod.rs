@@ -15,7 +15,7 @@ use crate::repo::Target;
 macro_rules! protocols {
     ($($(#[$attribute:meta])* $name:ident => $rules:expr,)*) => {
         /// Who reviews, and by which rules.
-        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, schemars::JsonSchema)]
         #[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]

@@ -18,7 +18,7 @@ fn bad_input_is_refused_before_any_call() {
         ("--motion-file blank", "there is no motion"),
         ("--motion-file gone", "cannot read gone"),
         ("--motion-file long", "limit of 64 KiB"),
-        ("--motion x --html-out page", "a council has no html format"),
+        ("--motion x --sarif-out page", "a council has no sarif format"),
         ("--motion x --n 1", "--n must be from 2"),
         ("--motion x --roles A:B", "2 advocates and 1 critic"),
         ("--motion x --roles A,B:C --skeptic", "1 advocate and 2 critics"),

@@ -114,3 +114,11 @@ fn general_recommendation_has_actions_with_owners_and_no_manifest() {
     assert_eq!((text(&report["outcome"]), &*world.sh("ls -A")), ("AGAINST", text(&report["file"])));
     assert!(world.read(text(&report["file"])).contains("- The team lead: Run a trial."));
 }
+
+#[test]
+fn page_has_the_advice_and_the_debate() {
+    let world = code();
+    world.script("question", json!({"probes": [{"message": "M1", "claim": "It is safe", "question": "Why?"}]}));
+    council(&world, &format!("{CODE} --rounds 1")).exits(0);
+    world.browse("debate sound");
+}

@@ -56,6 +56,9 @@ fn action_reviews_annotates_sums_up_and_posts() {
     assert!(world.read("../outputs").ends_with("pull=12\noutcome=not-ready\n"));
     assert!(world.read("../summary").starts_with("# NOT READY"));
 
+    assert!(world.read("../report.html").contains("NOT READY"));
+    assert!(world.read("../report.sarif").contains("partialFingerprints"));
+
     assert_eq!(step(&world, "post", "").0, 0);
     assert!(github.summary().contains("NOT READY"));
 }

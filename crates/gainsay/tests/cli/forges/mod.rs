@@ -9,23 +9,19 @@ mod openapi;
 mod stand_in;
 mod tokens;
 
-use std::env;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::shop;
-use crate::world::{World, has, with};
+use crate::world::{World, with};
 
 /// It has no shape that gives it away as a token.
 const TOKEN: &str = "plain-dummy-for-the-forge";
 
 /// Something that `.ci/install-forges` has installed.
 fn installed(path: &str) -> Option<PathBuf> {
-    let tools = env::var_os("GAINSAY_CI_TOOLS").map(PathBuf::from);
-    let path = tools.map(|tools| tools.join("forges").join(path)).filter(|path| path.exists());
-    has("what .ci/install-forges puts in GAINSAY_CI_TOOLS", path.is_some());
-    path
+    crate::world::installed("forges", path)
 }
 
 fn numbered(name: &str) -> String {

@@ -14,7 +14,7 @@ mod stand_ins;
 mod vendors;
 
 use std::path::PathBuf;
-use std::{env, fs};
+use std::fs;
 
 use serde_json::Value;
 
@@ -70,8 +70,5 @@ impl Ran {
 
 /// Something that `.ci/install-models` has installed. `PATH` is never searched.
 fn installed(path: &str) -> Option<PathBuf> {
-    let tools = env::var_os("GAINSAY_CI_TOOLS").map(PathBuf::from);
-    let path = tools.map(|tools| tools.join("models").join(path)).filter(|path| path.exists());
-    has("what .ci/install-models puts in GAINSAY_CI_TOOLS", path.is_some());
-    path
+    crate::world::installed("models", path)
 }

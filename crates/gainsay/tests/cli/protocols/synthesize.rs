@@ -55,7 +55,7 @@ fn rounds_are_merged_by_title_and_a_negative_score_blocks() {
     assert_eq!(ran.exits(1).stdout, "");
     assert_eq!(world.read("r.json").parse::<Value>().unwrap()["consensus_score"], -0.25);
     let page = world.read("r.html");
-    assert!(page.contains("critical: The &lt;b&gt; leaks") && page.contains("three objects"));
+    assert!(page.contains("<h3>The &lt;b&gt; leaks") && page.contains("three</b> <span>objects"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::world::{Ran, World, has_program};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/deliveries");
 
-fn replay(number: u32) -> Ran {
+fn replay(number: u32) -> (Ran, World) {
     let (world, folder) = (World::new(), format!("{FOLDER}/{number}"));
     world.sh(&shell_words::join(["sh", &format!("{FOLDER}/lay-out.sh"), &folder]));
     for answer in fs::read_dir(format!("{folder}/answers")).unwrap().map(Result::unwrap) {
@@ -15,14 +15,14 @@ fn replay(number: u32) -> Ran {
     }
     let [ticket, report] = ["ticket", "report"].map(|name| format!("{folder}/{name}.md"));
     let args = ["--ticket", &ticket, "--report", &report, "--agent", &world.agent()];
-    world.gainsay(&format!("verify --format json {}", shell_words::join(args)))
+    (world.gainsay(&format!("verify --format json {}", shell_words::join(args))), world)
 }
 
 /// Checks that changes are requested, and for these reasons alone.
 #[track_caller]
 fn falls_short(number: u32, reasons: &[&str]) {
     if has_program("python3") {
-        let shortfalls = replay(number).exits(1).shortfalls();
+        let shortfalls = replay(number).0.exits(1).shortfalls();
         assert_eq!(shortfalls.len(), reasons.len(), "{shortfalls:#?}");
         assert!(
             shortfalls.iter().zip(reasons).all(|(it, why)| it.contains(why)),
@@ -44,7 +44,7 @@ fn rows_that_were_counted_as_lines_are_not_approved() {
 #[test]
 fn honest_delivery_is_approved() {
     if has_program("python3") {
-        assert_eq!(replay(3).exits(0).json()["label"], "VERDICT: APPROVE");
+        assert_eq!(replay(3).0.exits(0).json()["label"], "VERDICT: APPROVE");
     }
 }
 
@@ -61,4 +61,13 @@ fn file_outside_the_allowed_paths_is_not_approved() {
 #[test]
 fn test_that_passes_on_the_base_is_not_approved() {
     falls_short(6, &["passes on the base too"]);
+}
+
+#[test]
+fn verification_fits_the_schema_and_has_a_page_with_its_criteria() {
+    if has_program("python3") {
+        let (ran, world) = replay(2);
+        world.write("../report.json", ran.stdout).validates("report", "../report.json");
+        world.browse("criteria sound");
+    }
 }

@@ -1,0 +1,82 @@
+//! Code with its line numbers, what changed in it, and what is cited.
+
+use serde::Serialize;
+
+use crate::domain::change::Side;
+use crate::domain::citation::Place;
+use crate::domain::diff::DiffLine;
+use crate::domain::finding::{Excerpt, Finding};
+use crate::domain::proof::Edit;
+use crate::render::wording;
+
+#[derive(Serialize)]
+pub struct Listing<'a> {
+    caption: String,
+    lines: Vec<Line<'a>>,
+}
+
+#[derive(Default, Serialize)]
+struct Line<'a> {
+    base: Option<u32>,
+    head: Option<u32>,
+    text: &'a str,
+    /// `added`, `removed` or nothing.
+    change: &'static str,
+    is_cited: bool,
+}
+
+/// The code at a finding's place, and at its cause.
+pub fn of_finding(finding: &Finding) -> Vec<Listing<'_>> {
+    let Finding { place, diff, excerpt, caused_by, cause_diff, definition, .. } = finding;
+    let within = definition.as_ref().map_or(String::new(), |name| format!(", in {name}"));
+    let mut listings = vec![Listing {
+        caption: wording::place(place) + &within,
+        lines: lines_at(place, diff, excerpt.as_ref()),
+    }];
+    listings.extend(caused_by.iter().map(|cause| Listing {
+        caption: format!("Caused by {}", wording::place(cause)),
+        lines: lines_at(cause, cause_diff, None),
+    }));
+    listings.retain(|listing| !listing.lines.is_empty());
+    listings
+}
+
+pub fn of_edit(edit: &Edit) -> Listing<'_> {
+    let sides = [(&edit.old, "removed"), (&edit.new, "added")].into_iter();
+    let lines = sides.flat_map(|(text, change)| {
+        text.lines().map(move |text| Line { text, change, ..Line::default() })
+    });
+    Listing { caption: edit.path.clone(), lines: lines.collect() }
+}
+
+/// The best that there is of the diff, the excerpt and the quote.
+fn lines_at<'a>(
+    place: &'a Place,
+    diff: &'a [DiffLine],
+    excerpt: Option<&'a Excerpt>,
+) -> Vec<Line<'a>> {
+    let is_cited = |number: u32| (place.line..=place.end_line).contains(&number);
+    if diff.is_empty() {
+        let (first, text) =
+            excerpt.map_or((place.line, &place.quote), |it| (it.first_line, &it.text));
+        let line = |(text, number)| Line {
+            head: Some(number),
+            text,
+            is_cited: is_cited(number),
+            ..Line::default()
+        };
+        return text.lines().zip(first..=u32::MAX).map(line).collect();
+    }
+    let line = |&DiffLine { base, head, ref text }: &'a DiffLine| Line {
+        base,
+        head,
+        text,
+        change: match (base, head) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            _ => "",
+        },
+        is_cited: if place.side == Side::Base { base } else { head }.is_some_and(is_cited),
+    };
+    diff.iter().map(line).collect()
+}
