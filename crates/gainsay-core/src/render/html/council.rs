@@ -32,7 +32,8 @@ pub fn page(it: &Recommendation) -> String {
     let rounds = rounds.map(|round| (round[0].round, round.iter().map(turn).collect_vec()));
     let members = it.members.iter().map(|member| {
         let has_failed = it.absences.iter().any(|absence| absence.role == member.role);
-        let (status, tone) = if has_failed { ("failed", Tone::Bad) } else { ("sat", Tone::Plain) };
+        let (status, tone) =
+            if has_failed { ("failed", Tone::Bad) } else { ("seated", Tone::Plain) };
         (&member.role, status, tone, format!("`{}`", member.model))
     });
     let fixes = it.fixes.iter().enumerate().map(|(at, fix)| (card(fix, at < UNFOLDED), fix));
@@ -48,7 +49,6 @@ pub fn page(it: &Recommendation) -> String {
 }
 
 fn card(fix: &Fix, is_open: bool) -> Card<'_> {
-    let place = fix.place().map(|it| format!("`{}`", council::place(it)));
     Card {
         id: &fix.id,
         severity: fix.severity.to_string(),
@@ -56,7 +56,8 @@ fn card(fix: &Fix, is_open: bool) -> Card<'_> {
         standing: fix.status.to_string().to_lowercase(),
         tone: if fix.status == Verification::Verified { Tone::Good } else { Tone::Plain },
         file: fix.place().map_or("", |place| &place.file),
-        tags: [fix.id.clone()].into_iter().chain(place).chain([fix.category.to_string()]).collect(),
+        place: fix.place().map(council::place).unwrap_or_default(),
+        tags: vec![fix.category.to_string()],
         is_open,
         has_fallen: false,
     }

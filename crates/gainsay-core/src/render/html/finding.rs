@@ -36,8 +36,6 @@ fn card(finding: &Finding, gate: Gate, is_open: bool) -> Card<'_> {
     let Finding { id, title, standing, place, .. } = finding;
     let has_fallen = !standing.is_open();
     let tags = [
-        Some(id.clone()),
-        (!place.file.is_empty()).then(|| format!("`{}`", wording::place(place))),
         Some(finding.kind.to_string()),
         finding.history.filter(|_| !has_fallen).map(|history| history.to_string()),
         (!finding.reporters.is_empty()).then(|| format!("from {}", finding.reporters.join(", "))),
@@ -56,6 +54,7 @@ fn card(finding: &Finding, gate: Gate, is_open: bool) -> Card<'_> {
             _ => Tone::Plain,
         },
         file: &place.file,
+        place: wording::place(place),
         tags: tags.into_iter().flatten().collect(),
         is_open,
         has_fallen,

@@ -94,6 +94,7 @@ struct Card<'a> {
     standing: String,
     tone: Tone,
     file: &'a str,
+    place: String,
     tags: Vec<String>,
     is_open: bool,
     has_fallen: bool,

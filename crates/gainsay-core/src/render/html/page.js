@@ -21,6 +21,7 @@ function addChoices(group) {
     const box = Object.assign(document.createElement("input"), { type: "checkbox", value });
     box.name = group.name;
     const number = Object.assign(document.createElement("span"), { textContent: count });
+    number.className = "count";
     group.appendChild(document.createElement("label")).append(box, `${value} `, number);
   }
 }
@@ -40,7 +41,9 @@ function sift(form) {
   const isSifted = facets.length > 0 || words !== "";
   for (const section of new Set(cards.map((card) => card.closest("section")))) {
     if (!section) continue;
-    section.hidden = !section.querySelector(".card:not([hidden])");
+    const left = section.querySelectorAll(".card:not([hidden])").length;
+    section.hidden = left === 0;
+    section.querySelector(".count")?.replaceChildren(String(left));
     section.querySelector(":scope > .fold")?.toggleAttribute("open", isSifted);
   }
   const shown = cards.filter((card) => !card.hidden).length;

@@ -1,7 +1,5 @@
 //! The page of a review or a verification.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -14,14 +12,17 @@ use crate::domain::report::{CheckStatus, Reading, Report, VoiceStatus};
 use crate::domain::text::count;
 use crate::render::{verification, wording};
 
+/// Of several findings that block or escalate, this many are named at the top.
+const INDEXED: usize = 8;
+
 pub fn page(report: &Report) -> String {
     let gate = report.gate;
-    // A verification's criteria come first, and most of its findings only repeat them.
     let grave = report.findings.iter().filter(|it| gate.blocks(it) || gate.escalates(it));
-    let unfolded = grave.take(if report.is_verification() { 0 } else { UNFOLDED });
-    let unfolded: HashSet<_> = unfolded.map(|finding| &finding.id).collect();
+    // A verification leads with its criteria, which most of its findings only repeat.
+    let grave = grave.filter(|_| !report.is_verification()).take(INDEXED).collect_vec();
+    let is_open = |it: &Finding| grave.iter().take(UNFOLDED).any(|grave| grave.id == it.id);
     let section = |(heading, findings): (_, Vec<&Finding>)| {
-        let cards = findings.iter().map(|it| described(it, gate, unfolded.contains(&it.id)));
+        let cards = findings.iter().map(|it| described(it, gate, is_open(it)));
         json!({
             "heading": heading,
             "is_folded": findings.iter().all(|it| it.standing > Standing::Intended),
@@ -29,6 +30,7 @@ pub fn page(report: &Report) -> String {
         })
     };
     let context = json!({
+        "index": (grave.len() > 1).then_some(&grave),
         "gaps": report.gaps,
         "criteria": report.criteria.iter().map(criterion).collect_vec(),
         "sections": wording::sections(report).into_iter().map(section).collect_vec(),
@@ -119,7 +121,6 @@ fn criterion(criterion: &Criterion) -> Value {
             _ => Tone::Warn,
         },
         tags: vec![criterion.output.clone()],
-        is_open: criterion.result.requests_changes(),
         ..Card::default()
     };
     json!({
@@ -150,7 +151,7 @@ fn voices(report: &Report) -> Value {
             (_, Some(vote)) => (format!("votes {vote}"), Tone::Plain),
             (status, None) => (status.to_string(), Tone::Plain),
         };
-        json!([format!("{} `{}`", voice.role, voice.model), status, tone, voice.summary])
+        json!([format!("{} ({})", voice.role, voice.model), status, tone, voice.summary])
     });
     rows.collect()
 }
@@ -164,7 +165,7 @@ fn files(report: &Report) -> Value {
             Reading::Unread => Tone::Bad,
         };
         let reason = file.reason.as_deref().unwrap_or_default();
-        json!([format!("`{}`", file.path), file.status, tone, reason])
+        json!([file.path, file.status, tone, reason])
     });
     rows.collect()
 }

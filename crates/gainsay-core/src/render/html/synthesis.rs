@@ -32,14 +32,14 @@ pub fn page(synthesis: &Synthesis) -> String {
 }
 
 fn card(item: &Item) -> Card<'_> {
-    let place = adverse::place(item).map(|place| format!("`{place}`"));
     Card {
         severity: item.severity.to_string(),
         title: &item.title,
         standing: item.confidence.to_string(),
         tone: if item.confidence == Support::Disputed { Tone::Warn } else { Tone::Plain },
         file: item.file.as_deref().unwrap_or_default(),
-        tags: place.into_iter().chain([format!("from {}", item.reporters.join(", "))]).collect(),
+        place: adverse::place(item).unwrap_or_default(),
+        tags: vec![format!("from {}", item.reporters.join(", "))],
         is_open: item.severity == Level::Critical,
         ..Card::default()
     }

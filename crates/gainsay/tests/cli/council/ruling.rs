@@ -118,7 +118,8 @@ fn general_recommendation_has_actions_with_owners_and_no_manifest() {
 #[test]
 fn page_has_the_advice_and_the_debate() {
     let world = code();
-    world.script("question", json!({"probes": [{"message": "M1", "claim": "It is safe", "question": "Why?"}]}));
-    council(&world, &format!("{CODE} --rounds 1")).exits(0);
+    let probe = json!({"message": "M1", "claim": "It is safe", "question": "Why?"});
+    world.script("question", json!({"probes": [probe]}));
+    council(&world, &format!("{CODE} --rounds 2")).exits(0);
     world.browse("debate sound");
 }

@@ -101,8 +101,7 @@ def printed(page: Page) -> None:
 
 def criteria(page: Page) -> None:
     expect(page.locator("h1")).to_contain_text("REQUEST CHANGES")
-    unmet = page.locator(".card[open]")
-    expect(unmet.locator(".badge")).to_have_text("not-met")
+    unmet = page.locator(".card", has_text="not-met")
     expect(unmet).to_contain_text("has 10 data rows; expected 12")
 
 
@@ -118,7 +117,7 @@ def inert(page: Page) -> None:
     unfold(page)
     assert "<img src=x onerror=alert(1)>" in page.locator("main").text_content()
     assert page.locator("script").count() == page.locator("style").count() == 1
-    assert page.locator("img, svg, iframe, [onerror], [onfocus], a:not([href^='#M'])").count() == 0
+    assert page.locator("img, svg, iframe, [onerror], [onfocus], a:not([href^='#'])").count() == 0
 
 
 def guarded(page: Page) -> None:
@@ -133,6 +132,9 @@ def guarded(page: Page) -> None:
 def thousand(page: Page) -> None:
     """It prints times, and asserts none."""
     assert len(shown(page)) == 1000
+    page.locator(".index a").last.click()
+    expect(page.locator(":target .fields")).to_be_visible()
+    page.goto(ADDRESS)
     painted = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
     actions = {
         "filter": "document.querySelector('[value=P2]').click()",

@@ -17,7 +17,7 @@ fn hostile_text_stays_text_in_a_review() {
     if !has_program("python3") {
         return;
     }
-    let world = shop::world();
+    let mut world = shop::world();
     world.write(PATH, HOSTILE);
     let cited = json!({"file": PATH, "line": 1, "quote": HOSTILE});
     let prose = json!({"title": HOSTILE, "detail": HOSTILE, "fix": HOSTILE, "severity": "P1"});
@@ -29,7 +29,8 @@ fn hostile_text_stays_text_in_a_review() {
         "expect": "<img src=x",
         "edits": [{"path": "shop.py", "old": "> 50", "new": HOSTILE}],
     });
-    let remarks = json!({"summary": HOSTILE, "questions": [HOSTILE], "verified_correct": [HOSTILE]});
+    let remarks =
+        json!({"summary": HOSTILE, "questions": [HOSTILE], "verified_correct": [HOSTILE]});
     world.script("review", with(shop::review([finding, shop::finding()]), remarks));
     let response = json!({"stance": "agree", "reason": HOSTILE, "citations": [cited]});
     world.script("examine", shop::response(response));
@@ -37,48 +38,50 @@ fn hostile_text_stays_text_in_a_review() {
     assert_eq!([&finding["file"], &finding["standing"]], [PATH, "upheld"]);
     assert!(text(&finding["proof"]["head"]["output"]).contains("<svg>"));
 
-    stays_text(&world, "show", |_| true);
-    stays_text(&world, "show F1", |_| true);
+    stays_text(&mut world, "show", |_| true);
+    stays_text(&mut world, "show F1", |_| true);
 }
 
 #[test]
 fn hostile_text_stays_text_in_a_verification() {
-    let world = shop::world();
+    let mut world = shop::world();
     world.write(PATH, HOSTILE).commit("Add");
     let hostile = json!(HOSTILE).to_string().replace('\u{9b}', "\\u009b");
     let claim = format!("id = {hostile}\ncriterion = {hostile}\nquote = {hostile}");
     let check = "kind = 'absent'\npath = '*.py'\ntext = 'img'";
     world.write("../c.toml", format!("allowed_paths = ['a']\n[[claims]]\n{claim}\n{check}"));
     world.gainsay("verify --no-run --claims ../c.toml").exits(1);
-    stays_text(&world, "show", |_| true);
+    stays_text(&mut world, "show", |_| true);
 }
 
 #[test]
 fn hostile_text_stays_text_in_a_council() {
-    let world = shop::world();
-    let speech = json!({"kind": "position", "gist": HOSTILE, "text": HOSTILE, "concedes": [HOSTILE]});
+    let mut world = shop::world();
+    let speech =
+        json!({"kind": "position", "gist": HOSTILE, "text": HOSTILE, "concedes": [HOSTILE]});
     let ruling = json!({
         "recommendation": "CONDITIONAL", "summary": HOSTILE, "reasoning": HOSTILE,
-        "conditions": [HOSTILE],
+        "conditions": [{"text": HOSTILE, "argued_in": ["M1"]}],
     });
     world.script("speak", speech).script("recommend", ruling).write("../motion", HOSTILE);
     world.script("moderate", json!({"converged": true}));
     let agent = shell_words::quote(&world.agent()).into_owned();
     world.gainsay(&format!("council --motion-file ../motion --rounds 1 --agent {agent}")).exits(0);
-    stays_text(&world, "show", Format::holds_a_council);
+    stays_text(&mut world, "show", Format::holds_a_council);
 }
 
 #[test]
 fn hostile_text_stays_text_in_a_synthesis() {
-    let world = World::without_git();
-    let finding =
-        json!({"severity": "critical", "title": HOSTILE, "detail": HOSTILE, "file": PATH, "fix": HOSTILE});
+    let mut world = World::without_git();
+    let finding = json!({"severity": "critical", "title": HOSTILE, "detail": HOSTILE, "file": PATH, "fix": HOSTILE});
     let review = json!({"verdict": HOSTILE, "summary": HOSTILE, "findings": [finding]});
     world.write("1.json", json!({HOSTILE: review}).to_string());
-    stays_text(&world, "synthesize --round1 1.json", Format::holds_a_synthesis);
+    stays_text(&mut world, "synthesize --round1 1.json", Format::holds_a_synthesis);
 }
 
-fn stays_text(world: &World, command: &str, holds: fn(Format) -> bool) {
+fn stays_text(world: &mut World, command: &str, holds: fn(Format) -> bool) {
+    // Or escapes would be stripped on their way into the pipe.
+    world.set("CLICOLOR_FORCE", "1");
     for &name in Format::VARIANTS {
         let ran = world.gainsay(&format!("{command} --format {name}"));
         if !holds(name.parse().unwrap()) {
@@ -88,13 +91,16 @@ fn stays_text(world: &World, command: &str, holds: fn(Format) -> bool) {
         let ran = ran.exits(0);
         let output = &ran.stdout;
         assert!(output.contains("everyone"), "{name}: {output}");
-        assert!(!output.contains(['\u{1b}', '\u{9b}', '\u{7}', '\r', '\u{202e}']), "{name}: {output}");
+        assert!(!output.contains(['\u{9b}', '\u{7}', '\r', '\u{202e}']), "{name}: {output}");
+        assert!(!output.contains("\u{1b}[2J"), "{name}: {output}");
         match name {
             "terminal" => has_no_command(output),
             "markdown" | "comment" => has_no_markup(output),
             "json" | "adverse" | "code-quality" => _ = ran.json(),
             "html" => world.write("../page.html", output).browse_file("inert"),
-            "annotations" => assert!(output.lines().all(|it| it.starts_with("::error ")), "{output}"),
+            "annotations" => {
+                assert!(output.lines().all(|it| it.starts_with("::error ")), "{output}")
+            }
             "rdjson" => {
                 let diagnostics = ran.json()["diagnostics"].as_array().unwrap().clone();
                 diagnostics.iter().for_each(|it| has_no_markup(text(&it["message"])));
@@ -126,7 +132,9 @@ fn has_no_markup(markdown: &str) {
             Event::Text(text) => assert!(is_code || !text.contains("@everyone"), "{markdown}"),
             Event::Html(_)
             | Event::InlineHtml(_)
-            | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => panic!("{event:?} in {markdown}"),
+            | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => {
+                panic!("{event:?} in {markdown}")
+            }
             _ => {}
         }
     }

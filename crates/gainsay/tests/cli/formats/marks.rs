@@ -13,7 +13,8 @@ fn run(world: &World, args: &str) -> Value {
 #[test]
 fn sarif_has_the_open_findings_with_fingerprints_that_outlast_a_move() {
     let world = reviewed(json!({}));
-    let fingerprint = world.review("--sarif-out ../r.sarif").exits(1).finding()["fingerprint"].take();
+    let fingerprint =
+        world.review("--sarif-out ../r.sarif").exits(1).finding()["fingerprint"].take();
     let before = run(&world, "");
     assert_eq!(before["invocations"][0]["executionSuccessful"], true);
     let [first, second] = &before["results"].as_array().unwrap()[..] else { panic!("{before}") };
@@ -44,7 +45,8 @@ fn finding_with_no_line_on_the_head_names_none_or_the_first() {
     let removed = json!({"side": "base", "quote": "if total >= 50:"});
     let world = shop::reported(removed);
     world.review("--sarif-out ../removed.sarif").exits(1);
-    let location = || world.gainsay("show --format rdjson").json()["diagnostics"][0]["location"].take();
+    let location =
+        || world.gainsay("show --format rdjson").json()["diagnostics"][0]["location"].take();
     assert_eq!(location(), json!({"path": "shop.py"}));
 
     world.write("../claims.toml", "[[claims]]\nkind = 'unchecked'");
@@ -62,12 +64,14 @@ fn sarif_stays_within_what_github_takes_and_says_what_it_left_out() {
     for (detail, most) in [(String::new(), 5000), ("x".repeat(5000), 4000)] {
         let finding = with(report["findings"][0].take(), json!({"detail": detail}));
         report["findings"] = vec![finding; 5001].into();
-        let sarif = gainsay_core::Format::Sarif.report(&serde_json::from_value(report.clone()).unwrap(), 0);
+        let sarif =
+            gainsay_core::Format::Sarif.report(&serde_json::from_value(report.clone()).unwrap(), 0);
         let run = sarif.parse::<Value>().unwrap()["runs"][0].take();
         let results = run["results"].as_array().unwrap();
         assert!((3000..=most).contains(&results.len()) && run.to_string().len() < 10_000_000);
         assert_ne!(results[0]["partialFingerprints"], results[1]["partialFingerprints"]);
-        let notice = text(&run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]);
+        let notice =
+            text(&run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]);
         assert!(notice.contains(&format!("no room for {} more", 5001 - results.len())), "{notice}");
     }
 }

@@ -52,7 +52,9 @@ impl World {
     /// What a schema has against these files, if anything. Without the checker, it is `None`.
     fn faults(&self, schema: &Path, files: &str) -> Option<String> {
         let checker = installed("reports", "python/bin/check-jsonschema")?;
-        let command = quoted(&[checker, "--schemafile".into(), schema.into()]);
+        // A pattern in SARIF's schema is older than JavaScript's Unicode mode.
+        let flags = "--regex-variant=nonunicode".into();
+        let command = quoted(&[checker, flags, "--schemafile".into(), schema.into()]);
         Some(self.sh(&format!("out=$({command} {files} 2>&1) || echo \"refused: $out\"")))
     }
 

@@ -24,7 +24,8 @@ fn thousand_findings_are_listed_and_filtered() {
     world.write("fees.py", fees(1)).commit("Start");
     let finding = |n: u32| {
         let place = json!({"file": "fees.py", "line": n, "quote": format!("fee_{n} = 2")});
-        let claim = json!({"title": format!("Fee {n} is doubled"), "severity": format!("P{}", n % 4)});
+        let claim =
+            json!({"title": format!("Fee {n} is doubled"), "severity": format!("P{}", n % 4)});
         with(with(shop::finding(), place), claim)
     };
     world.write("fees.py", fees(2)).script("review", shop::review((1..=1000).map(finding)));
@@ -51,7 +52,10 @@ fn each_finding_has_the_diff_around_it_and_its_cause_with_secrets_masked() {
             json!({"base": null, "head": 3, "text": "        return 0"}),
         ]
     );
-    assert_eq!([&findings[1]["diff"], &findings[1]["cause_diff"]], [&json!(null), &findings[0]["diff"]]);
+    assert_eq!(
+        [&findings[1]["diff"], &findings[1]["cause_diff"]],
+        [&json!(null), &findings[0]["diff"]]
+    );
     assert!(!world.gainsay("show --format html").stdout.contains(&secret));
 }
 
@@ -71,7 +75,9 @@ fn quote_of_several_lines_is_indented_as_in_its_file() {
 fn open_gives_the_browser_a_private_page_or_says_where_it_is() {
     let mut world = reviewed(json!({}));
     world.review("").exits(1);
-    world.write("../browser", "#!/bin/sh\nln -s \"$1\" \"$HOME/opened\"\n").sh("chmod +x ../browser");
+    world
+        .write("../browser", "#!/bin/sh\nln -s \"$1\" \"$HOME/opened\"\n")
+        .sh("chmod +x ../browser");
     world.set("BROWSER", world.outside("browser"));
     let opened = world.outside("home/opened");
     for subject in ["", "F2"] {

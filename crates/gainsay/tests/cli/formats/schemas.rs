@@ -30,8 +30,13 @@ fn report_of_each_protocol_fits_its_schema_and_has_a_page() {
         world.review_and_run(&format!("--protocol {protocol} {files}"));
         assert!(world.read("../page.html").contains(&format!("{protocol} review")));
     }
-    world.write("shop.py", shop::BASE).review("--protocol duel --since last --json-out ../since.json");
-    world.validates("report", "../standard.json ../panel.json ../committee.json ../duel.json ../since.json");
+    world
+        .write("shop.py", shop::BASE)
+        .review("--protocol duel --since last --json-out ../since.json");
+    world.validates(
+        "report",
+        "../standard.json ../panel.json ../committee.json ../duel.json ../since.json",
+    );
 }
 
 #[test]

@@ -13,13 +13,13 @@ mod setbacks;
 mod stand_ins;
 mod vendors;
 
-use std::path::PathBuf;
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use self::mock::Mock;
-use crate::world::{Ran, World, has};
+use crate::world::{Ran, World};
 
 /// It has no shape that gives it away as a key.
 const KEY: &str = "plain-dummy-for-the-mock";
