@@ -1,4 +1,4 @@
-//! The part of a change that lies around a place, so that a report can be read without the repository.
+//! The part of a change that lies around a place, for a report to show.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use super::text::{Span, Text, clip};
 
 const CONTEXT_LINES: u32 = 3;
 const CITED_LINES: u32 = 24;
-/// Of each side of a hunk, this many lines are shown beyond those around the place.
+/// Each side of a longer hunk is cut to this many lines, unless the place needs more.
 const HUNK_LINES: u32 = 12;
 const LINE_BYTES: usize = 400;
 

@@ -9,16 +9,19 @@ use crate::domain::finding::{Excerpt, Finding};
 use crate::domain::proof::Edit;
 use crate::render::wording;
 
+const ADDED: (char, &str) = ('+', "added");
+const REMOVED: (char, &str) = ('−', "removed");
+
 #[derive(Serialize)]
 pub struct Listing<'a> {
     caption: String,
     lines: Vec<Line<'a>>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Line<'a> {
-    base: Option<u32>,
-    head: Option<u32>,
+    /// The numbers and the sign as one text, as an element for each makes a long report slow.
+    gutter: String,
     text: &'a str,
     /// `added`, `removed` or nothing.
     change: &'static str,
@@ -42,9 +45,10 @@ pub fn of_finding(finding: &Finding) -> Vec<Listing<'_>> {
 }
 
 pub fn of_edit(edit: &Edit) -> Listing<'_> {
-    let sides = [(&edit.old, "removed"), (&edit.new, "added")].into_iter();
-    let lines = sides.flat_map(|(text, change)| {
-        text.lines().map(move |text| Line { text, change, ..Line::default() })
+    let sides = [(&edit.old, REMOVED), (&edit.new, ADDED)].into_iter();
+    let lines = sides.flat_map(|(text, (sign, change))| {
+        let line = move |text| Line { gutter: format!("{sign} "), text, change, is_cited: false };
+        text.lines().map(line)
     });
     Listing { caption: edit.path.clone(), lines: lines.collect() }
 }
@@ -56,27 +60,29 @@ fn lines_at<'a>(
     excerpt: Option<&'a Excerpt>,
 ) -> Vec<Line<'a>> {
     let is_cited = |number: u32| (place.line..=place.end_line).contains(&number);
+    let widest = diff.iter().flat_map(|line| [line.base, line.head]).flatten().max();
+    let width = widest.map_or(4, |number| number.to_string().len());
+    let column = |number: Option<u32>| {
+        format!("{:>width$}", number.map_or(String::new(), |number| number.to_string()))
+    };
     if diff.is_empty() {
         let (first, text) =
             excerpt.map_or((place.line, &place.quote), |it| (it.first_line, &it.text));
-        let line = |(text, number)| Line {
-            head: Some(number),
-            text,
-            is_cited: is_cited(number),
-            ..Line::default()
+        let line = |(text, number)| {
+            let gutter = column(Some(number)) + "  ";
+            Line { gutter, text, change: "", is_cited: is_cited(number) }
         };
         return text.lines().zip(first..=u32::MAX).map(line).collect();
     }
-    let line = |&DiffLine { base, head, ref text }: &'a DiffLine| Line {
-        base,
-        head,
-        text,
-        change: match (base, head) {
-            (None, _) => "added",
-            (_, None) => "removed",
-            _ => "",
-        },
-        is_cited: if place.side == Side::Base { base } else { head }.is_some_and(is_cited),
+    let line = |&DiffLine { base, head, ref text }: &'a DiffLine| {
+        let (sign, change) = match (base, head) {
+            (None, _) => ADDED,
+            (_, None) => REMOVED,
+            _ => (' ', ""),
+        };
+        let own = if place.side == Side::Base { base } else { head };
+        let gutter = format!("{} {} {sign} ", column(base), column(head));
+        Line { gutter, text, change, is_cited: own.is_some_and(is_cited) }
     };
     diff.iter().map(line).collect()
 }

@@ -130,27 +130,39 @@ def guarded(page: Page) -> None:
 
 
 def thousand(page: Page) -> None:
-    """It prints times, and asserts none."""
     assert len(shown(page)) == 1000
     page.locator(".index a").last.click()
     expect(page.locator(":target .fields")).to_be_visible()
-    page.goto(ADDRESS)
-    painted = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-    actions = {
-        "filter": "document.querySelector('[value=P2]').click()",
-        "search": "const it = document.forms[0].words; it.value = it.value ? '' : 'fee 99'; it.dispatchEvent(new Event('input', {bubbles: true}))",
-        "unfold": "document.forms[0].unfold.click()",
-    }
-    times = {name: [] for name in ("open", *actions)}
-    for _ in range(3):
-        page.reload()
-        times["open"].append(page.evaluate(f"async () => {{ {painted}; return performance.now() }}"))
-        for name, action in actions.items():
-            timed = f"const start = performance.now(); {action}; {painted}; return performance.now() - start"
-            times[name].append(max(page.evaluate(f"async () => {{ {timed} }}") for _ in range(2)))
-    print({name: round(statistics.median(all_ms)) for name, all_ms in times.items()}, "ms")
-    page.get_by_label("P2").check()
+    page.locator("[value=P2]").check()
     assert len(shown(page)) == 250
+
+
+def timed(page: Page) -> None:
+    """Prints the main thread's median processor time from each action to the next frame."""
+    actions = {
+        "open": "",
+        "filter": "form.querySelector('[value=P2]').click()",
+        "unfilter": "form.querySelector('[value=P2]').click()",
+        "search": "form.words.value = 'fee 99'; form.dispatchEvent(new Event('input'))",
+        "clear": "form.words.value = ''; form.dispatchEvent(new Event('input'))",
+        "unfold": "form.unfold.click()",
+    }
+    times = {name: [] for name in actions}
+    for _ in range(5):
+        fresh = page.context.new_page()
+        session = page.context.new_cdp_session(fresh)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        fresh.goto(ADDRESS)
+        before = 0
+        for name, action in actions.items():
+            fresh.evaluate(f"() => {{ const form = document.forms[0]; {action} }}")
+            fresh.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            spent = next(it["value"] for it in metrics if it["name"] == "TaskDuration")
+            times[name].append(spent - before)
+            before = spent
+        fresh.close()
+    print({name: f"{statistics.median(it) * 1000:.0f} ms" for name, it in times.items()})
 
 
 with sync_playwright() as playwright:

@@ -46,7 +46,7 @@ impl World {
         let script = Path::new(ROOT).join("crates/gainsay/tests/cli/formats/browser.py");
         let axe = tools.join("node/node_modules/axe-core/axe.min.js");
         let words = [tools.join("python/bin/python"), script, axe, self.outside("page.html")];
-        self.sh(&format!("{} {checks}", quoted(&words)));
+        println!("{}", self.sh(&format!("{} {checks}", quoted(&words))));
     }
 
     /// What a schema has against these files, if anything. Without the checker, it is `None`.

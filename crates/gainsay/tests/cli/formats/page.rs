@@ -19,6 +19,16 @@ fn page_shows_the_evidence_and_works_by_mouse_by_keyboard_without_scripts_and_in
 
 #[test]
 fn thousand_findings_are_listed_and_filtered() {
+    with_a_thousand_findings().browse("thousand");
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn page_speed() {
+    with_a_thousand_findings().browse("timed");
+}
+
+fn with_a_thousand_findings() -> World {
     let world = World::new();
     let fees = |amount| String::from_iter((1..=1000).map(|n| format!("fee_{n} = {amount}\n")));
     world.write("fees.py", fees(1)).commit("Start");
@@ -30,7 +40,7 @@ fn thousand_findings_are_listed_and_filtered() {
     };
     world.write("fees.py", fees(2)).script("review", shop::review((1..=1000).map(finding)));
     world.review("--depth quick").exits(1);
-    world.browse("thousand");
+    world
 }
 
 #[test]
