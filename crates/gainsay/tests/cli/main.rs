@@ -13,6 +13,7 @@ mod examination;
 mod files;
 mod fix;
 mod forges;
+mod formats;
 mod host;
 mod journal;
 mod mcp;
