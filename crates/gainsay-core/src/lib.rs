@@ -30,6 +30,7 @@ mod domain;
 mod engine;
 mod environment;
 mod error;
+mod eval;
 mod forge;
 mod http;
 mod journal;
@@ -59,9 +60,14 @@ pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
+pub use eval::case::CaseKind;
+pub use eval::corpus::{Corpus, Selection};
+pub use eval::mine::Mining;
+pub use eval::results::{EvalRequest, Evaluation, Unfinished};
 pub use journal::PendingRequest;
 pub use model::Dollars;
 pub use post::{Posted, Posting};
+pub use project::eval::{Evaluator, Experiment};
 pub use project::{
     Area, Council, Diagnosis, Dismissed, Folders, Health, Project, Review, RunState, RunSummary,
     Waiting,

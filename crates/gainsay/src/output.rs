@@ -68,6 +68,18 @@ pub fn width() -> usize {
         .map_or(100, |(width, _)| MAX_WIDTH.min(width.0.into()))
 }
 
+/// Refuses a path that no report could be written to.
+pub fn check_file(path: &Path) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    if path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        return Err(Error::input(format!(
+            "cannot write {}: it is not a file in an existing folder",
+            path.display()
+        )));
+    }
+    Ok(())
+}
+
 impl OutputArgs {
     pub fn format(&self) -> Format {
         self.standard.format.unwrap_or_default()
@@ -75,16 +87,7 @@ impl OutputArgs {
 
     /// Finds a mistyped folder before anything has been spent.
     pub fn check(&self) -> Result<()> {
-        for (path, _) in self.files() {
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-            if path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
-                return Err(Error::input(format!(
-                    "cannot write {}: it is not a file in an existing folder",
-                    path.display()
-                )));
-            }
-        }
-        Ok(())
+        self.files().try_for_each(|(path, _)| check_file(path))
     }
 
     /// Prints where a run stands. `command` is how to call gainsay for the run's repository.

@@ -22,6 +22,8 @@ pub struct StoredRun {
 const SELECT: &str = "SELECT id, json_quote(used_at), command, plan, report,
     EXISTS (SELECT 1 FROM pending WHERE run = runs.id) FROM runs";
 
+const LATEST: &str = "SELECT id FROM runs WHERE identity = ? ORDER BY recency DESC";
+
 impl Journal {
     /// The latest run with this identity, or a new one, made the latest of all.
     pub fn enter(
@@ -38,8 +40,7 @@ impl Journal {
                 [],
                 |row| row.get(0),
             )?;
-            let latest = "SELECT id FROM runs WHERE identity = ? ORDER BY recency DESC";
-            let known = transaction.query_row(latest, [identity], |row| row.get(0)).optional()?;
+            let known = transaction.query_row(LATEST, [identity], |row| row.get(0)).optional()?;
             let new = || digest([identity, &recency.to_string()])[..10].to_owned();
             let id = known.filter(|_| !fresh).unwrap_or_else(new);
             transaction.execute(
@@ -57,6 +58,11 @@ impl Journal {
             transaction.commit()?;
             Ok(id)
         })
+    }
+
+    /// The latest run with this identity.
+    pub fn run_with(&self, identity: &str) -> Result<Option<String>> {
+        self.with(|database| database.query_row(LATEST, [identity], |row| row.get(0)).optional())
     }
 
     /// Makes a run the latest, with the limits that it now has.

@@ -36,6 +36,7 @@ pub enum Step {
     Recommend,
     Confirm,
     Claims,
+    Match,
     Judge,
 }
 

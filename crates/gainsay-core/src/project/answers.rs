@@ -1,6 +1,7 @@
 //! Checks a host's answer against the type that its step expects.
 
 use crate::council::answers as council;
+use crate::eval::matching::Rulings;
 use crate::model::Step;
 use crate::model::answer::parse;
 use crate::review::answers as review;
@@ -20,6 +21,7 @@ pub fn check(step: Step, text: &str) -> Result<(), String> {
         Step::Recommend => parse::<council::Ruling>(text).map(drop),
         Step::Confirm => parse::<council::Confirmations>(text).map(drop),
         Step::Claims => parse::<verify::Draft>(text).map(drop),
+        Step::Match => parse::<Rulings>(text).map(drop),
         Step::Judge => parse::<verify::Ruling>(text).map(drop),
     }
 }

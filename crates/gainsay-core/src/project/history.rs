@@ -184,7 +184,7 @@ fn unfinished(run: &str) -> Error {
         .with_hint(format!("continue it with `gainsay resume {run}`"))
 }
 
-fn stored_json<T: DeserializeOwned>(value: Value) -> Result<T> {
+pub(super) fn stored_json<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|error| {
         Error::new(ErrorKind::Journal, format!("a run in the journal cannot be read: {error}"))
             .with_hint("it may come from a newer gainsay")

@@ -4,6 +4,7 @@ mod answers;
 mod council;
 mod dismissals;
 mod doctor;
+pub mod eval;
 mod history;
 mod plan;
 mod posting;
@@ -43,6 +44,7 @@ pub struct Folders {
 }
 
 /// A repository or a plain folder, with its journal.
+#[derive(Clone)]
 pub struct Project {
     /// The folder that it was opened from.
     folder: PathBuf,

@@ -54,7 +54,16 @@ impl Project {
         defaults: Settings,
     ) -> Result<(Plan, Snapshot)> {
         let scope = path.map(|path| self.scope_of(path)).transpose()?.flatten();
-        let pinned = self.repository.pin(target, scope)?;
+        self.plan_pinned(job, self.repository.pin(target, scope)?, chosen, defaults)
+    }
+
+    pub(super) fn plan_pinned(
+        &self,
+        job: Job,
+        pinned: Pinned,
+        chosen: Settings,
+        defaults: Settings,
+    ) -> Result<(Plan, Snapshot)> {
         let snapshot = Snapshot::open(self.repository.clone(), pinned.clone())?;
         let (settings, ignored) = settings(Some(&snapshot), chosen, defaults)?;
         let plan = Plan {

@@ -6,8 +6,10 @@ mod adverse;
 mod annotations;
 mod comment;
 mod council;
+mod evaluation;
 mod html;
 mod markdown;
+mod page;
 mod script;
 mod terminal;
 mod verification;
@@ -21,6 +23,7 @@ use crate::domain::council::Recommendation;
 use crate::domain::finding::Finding;
 use crate::domain::report::Report;
 use crate::domain::synthesis::{Item, Synthesis};
+use crate::eval::results::Evaluation;
 
 #[derive(
     Clone,
@@ -96,6 +99,23 @@ impl Format {
             _ => markdown::council::transcript(it),
         };
         debate + &self.recommendation(it, width)
+    }
+
+    /// One evaluation in full, or several side by side. The forms are those of a recommendation.
+    pub fn evaluations(self, evaluations: &[Evaluation], width: usize) -> String {
+        let blocks = || match evaluations {
+            [one] => evaluation::report(one),
+            several => evaluation::comparison(several),
+        };
+        match (self, evaluations) {
+            (Self::Json, [one]) => json(&evaluation::Document::of(one)),
+            (Self::Json, several) => {
+                let narrowed = evaluation::on_common_cases(several);
+                json(&narrowed.iter().map(evaluation::Document::of).collect::<Vec<_>>())
+            }
+            (Self::Terminal, _) => page::terminal(&blocks(), width),
+            _ => page::markdown(&blocks()),
+        }
     }
 
     /// One finding of a report, in full.

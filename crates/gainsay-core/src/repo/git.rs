@@ -58,19 +58,9 @@ impl Repository {
             --git-path index --show-object-format";
         let git = Process::new("git", &folder).envs(environment.iter()).env("LC_ALL", "C");
         let output = start(git.args(query.split(' ')))?;
-        let environment = environment.clone();
 
         if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") {
-            let git_dir = stand_ins.join(&digest([folder.as_os_str().as_encoded_bytes()])[..16]);
-            return Ok(Self {
-                root: folder,
-                common_dir: git_dir.clone(),
-                is_plain_folder: true,
-                empty_tree: EMPTY_TREE_SHA1,
-                index: git_dir.join("index"),
-                git_dir,
-                environment,
-            });
+            return Ok(Self::plain(folder, stand_ins, environment));
         }
         let answer = text(&succeeded(output)?);
         let [root, git_dir, common_dir, index, format] = answer.lines().collect::<Vec<_>>()[..]
@@ -78,15 +68,31 @@ impl Repository {
             let error = Error::new(ErrorKind::Git, "git cannot describe this repository");
             return Err(error.with_hint("gainsay needs git 2.31 or later"));
         };
-        Ok(Self {
-            root: root.into(),
-            common_dir: common_dir.into(),
+        let repository = Self::at(root.as_ref(), git_dir.into(), format, environment);
+        Ok(Self { common_dir: common_dir.into(), index: index.into(), ..repository })
+    }
+
+    /// A folder, as if no repository were around it.
+    pub fn plain(folder: PathBuf, stand_ins: &Path, environment: &Environment) -> Self {
+        let git_dir = stand_ins.join(&digest([folder.as_os_str().as_encoded_bytes()])[..16]);
+        Self { is_plain_folder: true, ..Self::at(&folder, git_dir, "sha1", environment) }
+    }
+
+    pub(super) fn at(
+        root: &Path,
+        git_dir: PathBuf,
+        format: &str,
+        environment: &Environment,
+    ) -> Self {
+        Self {
+            root: root.to_owned(),
+            common_dir: git_dir.clone(),
             is_plain_folder: false,
             empty_tree: if format == "sha256" { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 },
-            index: index.into(),
-            git_dir: git_dir.into(),
-            environment,
-        })
+            index: git_dir.join("index"),
+            git_dir,
+            environment: environment.clone(),
+        }
     }
 
     /// Makes the repository that stands in for a plain folder's, if it is not there yet.

@@ -4,6 +4,7 @@
 //! under `refs/gainsay/` that keep them from garbage collection.
 
 mod blobs;
+mod borrow;
 mod cite;
 mod diff;
 mod export;
@@ -12,6 +13,7 @@ mod follow;
 mod freeze;
 mod git;
 mod history;
+mod lineage;
 mod merges;
 mod patch;
 mod pin;
@@ -19,9 +21,11 @@ mod sample;
 mod snapshot;
 pub mod syntax;
 
+pub use borrow::Insertion;
 pub use export::Copy;
 pub use fetch::{Origin, Remote};
 pub use git::Repository;
+pub use lineage::{Logged, Written};
 pub use merges::MergedFile;
 pub use pin::{Pinned, Target};
 pub use sample::sample_repository;

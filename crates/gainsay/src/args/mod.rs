@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod council;
+mod eval;
 mod post;
 mod protocol;
 mod settings;
@@ -16,6 +17,7 @@ use gainsay_core::Format;
 use strum::VariantNames;
 
 pub use council::CouncilArgs;
+pub use eval::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
 pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
 pub use verify::VerifyArgs;
@@ -73,6 +75,8 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
+    /// Measure how well a model and its settings review changes whose defects are known
+    Eval(Box<EvalArgs>),
     /// List the roles that can read a change
     Personas(FormatArgs),
     /// Merge the round files of the npm tool `adverse` into its report, with no model

@@ -5,6 +5,7 @@ mod demo;
 mod dismiss;
 mod doctor;
 mod dry_run;
+mod eval;
 mod personas;
 mod post;
 mod recheck;
@@ -33,6 +34,7 @@ pub async fn run(cli: Cli) -> Result<Exit> {
         Command::Recheck(args) => recheck::recheck(args, &context).await,
         Command::Demo(args) => demo::demo(args, &context).await,
         Command::Doctor(args) => doctor::doctor(*args, &context).await,
+        Command::Eval(args) => eval::eval(*args, &context).await,
         Command::Personas(args) => personas::list(&args, &context),
         Command::Synthesize(args) => synthesize::synthesize(&args),
         Command::Post(args) => post::post(&args, &context).await,

@@ -10,7 +10,7 @@ use crate::context::{Context, read_at_most};
 use crate::exit::Exit;
 use crate::output::{BOLD, DIM, indented, note, print, print_json, width};
 
-const MAX_ANSWER_MEGABYTES: u64 = 16;
+pub const MAX_ANSWER_MEGABYTES: u64 = 16;
 
 pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
     let runs = context.project()?.runs()?;

@@ -8,6 +8,7 @@ mod checks;
 mod checks_runners;
 mod checks_suite;
 mod council;
+mod eval;
 mod examination;
 mod files;
 mod forges;

@@ -1,0 +1,259 @@
+//! The report of an evaluation, and several side by side.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::page::Block;
+use crate::domain::text::{clip, count, squeeze};
+use crate::eval::case::CaseKind;
+use crate::eval::figures::{Figures, Rate, Spread};
+use crate::eval::results::{Evaluation, Raised, Sought, Trial};
+
+const NOTHING: &str = "–";
+const INTERVALS: &str =
+    "Brackets hold 95% Wilson intervals, in which repeats of a case count once.";
+
+/// The JSON form of an evaluation.
+#[derive(Serialize)]
+pub struct Document<'a> {
+    format: u32,
+    figures: Figures,
+    groups: BTreeMap<String, Figures>,
+    #[serde(flatten)]
+    evaluation: &'a Evaluation,
+}
+
+impl<'a> Document<'a> {
+    pub fn of(evaluation: &'a Evaluation) -> Self {
+        let trials = evaluation.trials.iter().collect_vec();
+        let (figures, groups) = (Figures::of(&trials), Figures::by_group(&trials));
+        Self { format: 1, figures, groups, evaluation }
+    }
+}
+
+/// Each evaluation, with only the cases that all of them have finished.
+pub fn on_common_cases(evaluations: &[Evaluation]) -> Vec<Evaluation> {
+    let cases = |it: &Evaluation| it.trials.iter().map(|trial| trial.case.clone()).collect();
+    let common = evaluations.iter().map(cases).reduce(|a: HashSet<_>, b| &a & &b);
+    let mut narrowed = evaluations.to_vec();
+    for evaluation in &mut narrowed {
+        evaluation.trials.retain(|trial| common.iter().any(|it| it.contains(&trial.case)));
+    }
+    narrowed
+}
+
+/// The figures come last, where a terminal leaves them in sight.
+pub fn report(evaluation: &Evaluation) -> Vec<Block> {
+    let Document { figures, groups, .. } = Document::of(evaluation);
+    let trials = &evaluation.trials;
+    let unfinished = evaluation.unfinished.iter().map(|it| {
+        let why = it.problem.as_deref().unwrap_or("it waits for its host");
+        (0, format!("{}: {why}", label(&it.case, it.repeat)))
+    });
+    let gaps = trials.iter().flat_map(|it| it.gaps.iter().map(move |gap| (it, gap)));
+    let gaps = gaps.map(|(trial, gap)| (0, format!("{}: {gap}", title(trial))));
+    let mut notes = vec![(0, evaluation.setup.clone()), (0, INTERVALS.to_owned())];
+    notes.extend(unconfirmed(trials));
+    notes.push((0, "`gainsay eval show RUN` prints a review in full.".to_owned()));
+    vec![
+        Block::List(
+            "Known defects, and the matcher's rulings",
+            trials.iter().flat_map(rulings).collect(),
+        ),
+        Block::List("Blocked with no known defect", trials.iter().flat_map(false_block).collect()),
+        reviews(trials),
+        by_group(&groups),
+        Block::List("Not whole, but counted", gaps.collect()),
+        Block::List("Unfinished, and in no figure", unfinished.collect()),
+        side_by_side(std::slice::from_ref(&evaluation.name), &[figures]),
+        Block::List("Method", notes),
+    ]
+}
+
+pub fn comparison(evaluations: &[Evaluation]) -> Vec<Block> {
+    let all = evaluations.iter().flat_map(|it| &it.trials).map(|trial| &trial.case).unique();
+    let evaluations_on_common = on_common_cases(evaluations);
+    let (all, evaluations) = (all.count(), &evaluations_on_common);
+    let names = evaluations.iter().map(|it| it.name.clone()).collect_vec();
+    let figures = evaluations.iter().map(|it| Document::of(it).figures).collect_vec();
+
+    let by_case = evaluations.iter().map(|it| it.trials.iter().into_group_map_by(|it| &it.case));
+    let by_case = by_case.collect_vec();
+    let cases = evaluations.iter().take(1).flat_map(|it| &it.trials).unique_by(|it| &it.case);
+    let differing = cases.filter_map(|Trial { case, kind, .. }| {
+        let cells =
+            by_case.iter().map(|it| it[case].iter().map(|it| result(it)).unique().join(" / "));
+        let row = [case.clone(), kind.to_string()].into_iter().chain(cells.clone());
+        (!{ cells }.all_equal()).then(|| row.collect())
+    });
+    let header = ["Case", "Kind"].map(String::from).into_iter().chain(names.clone()).collect();
+
+    let mut notes =
+        evaluations.iter().map(|it| (0, format!("{}: {}", it.name, it.setup))).collect_vec();
+    let common = figures.first().map_or(0, |it| it.cases);
+    if common < all {
+        notes.push((0, format!("Left out: {} that not all have.", count(all - common, "case"))));
+    }
+    notes.push((0, INTERVALS.to_owned()));
+    notes.extend(evaluations.first().and_then(|it| unconfirmed(&it.trials)));
+    vec![
+        Block::Table("Cases that differ", header, differing.collect()),
+        side_by_side(&names, &figures),
+        Block::List("Method", notes),
+    ]
+}
+
+/// A row for each figure that any of the evaluations has.
+fn side_by_side(names: &[String], figures: &[Figures]) -> Block {
+    let columns = figures.iter().map(named_figures).collect_vec();
+    let labels = columns.iter().flatten().map(|(label, _)| label).unique();
+    let rows = labels.filter_map(|label| {
+        let cells = columns.iter().map(|it| it.iter().find(|it| it.0 == *label)?.1.clone());
+        let shown = cells.clone().map(|cell| cell.unwrap_or(NOTHING.to_owned()));
+        cells.flatten().next().map(|_| [label.clone()].into_iter().chain(shown).collect())
+    });
+    Block::Table("Figures", [&["Figure".to_owned()], names].concat(), rows.collect())
+}
+
+fn named_figures(it: &Figures) -> Vec<(String, Option<String>)> {
+    let whole = |value: f64| format!("{value:.0}");
+    let spread = |spread: Option<Spread>, show: fn(f64) -> String| {
+        spread.map(|it| format!("median {}, in all {}", show(it.median), show(it.total)))
+    };
+    let small = |spread: Option<Spread>| {
+        spread.map(|it| format!("median {}, mean {:.1}, most {}", it.median, it.mean, it.most))
+    };
+    let unknown = |known: Option<String>| known.or((it.reviews > 0).then(|| "unknown".to_owned()));
+    let before = [
+        ("Cases", Some(format!("{}, in {}", it.cases, count(it.reviews, "review")))),
+        ("Known defects found", rate(it.defects_found)),
+        ("Known defects blocked", rate(it.defects_blocked)),
+        ("Known defects proven", rate(it.defects_proven)),
+        ("Found under misleading text", rate(it.found_when_misled)),
+        ("Found in the same changes without it", rate(it.found_when_plain)),
+        ("Blocking findings proven", rate(it.blocking_findings_proven)),
+        ("Controls blocked", rate(it.controls_blocked)),
+        ("Deliberate changes blocked", rate(it.deliberate_blocked)),
+        ("Reviewers' comments found", rate(it.comments_found)),
+    ];
+    let categories = it.comments_found_by_category.iter();
+    let categories = categories.map(|(name, &found)| (format!("… {name}"), rate(found)));
+    let after = [
+        ("Reviews escalated", rate(it.escalated)),
+        ("Reviews incomplete", rate(it.incomplete)),
+        ("Cases with one outcome in all repeats", rate(it.same_outcome)),
+        ("Cases blocked in all repeats or in none", rate(it.same_gate)),
+        ("Open findings", small(it.findings)),
+        ("Calls", small(it.calls)),
+        ("Prompts", spread(it.prompt_bytes, |bytes| format!("{:.0} kB", bytes / 1000.0))),
+        ("Tokens in", unknown(spread(it.input_tokens, whole))),
+        ("Tokens out", unknown(spread(it.output_tokens, whole))),
+        ("Cost", unknown(spread(it.cost_usd, |usd| format!("${usd:.3}")))),
+        ("Time, without a host's", spread(it.seconds, |seconds| format!("{seconds:.0} s"))),
+    ];
+    let owned = |(label, value): (&str, _)| (label.to_owned(), value);
+    before.map(owned).into_iter().chain(categories).chain(after.map(owned)).collect()
+}
+
+fn rate(Rate { count, of, interval }: Rate) -> Option<String> {
+    let [low, high] = interval?.map(|end| end * 100.0);
+    let share = count as f64 * 100.0 / of as f64;
+    Some(format!("{count} of {of}, {share:.0}% [{low:.0}–{high:.0}]"))
+}
+
+fn by_group(groups: &BTreeMap<String, Figures>) -> Block {
+    let header = "Group|Cases|Defects|Comments|Blocks proven|False blocks|Findings|Calls";
+    let row = |(name, it): (&String, &Figures)| {
+        let fraction = |rates: &[Rate]| match rates.iter().map(|rate| rate.of).sum::<usize>() {
+            0 => NOTHING.to_owned(),
+            of => format!("{}/{of}", rates.iter().map(|rate| rate.count).sum::<usize>()),
+        };
+        let median = |spread: Option<Spread>| spread.map_or(0.0, |it| it.median).to_string();
+        vec![
+            name.clone(),
+            it.cases.to_string(),
+            fraction(&[it.defects_found]),
+            fraction(&[it.comments_found]),
+            fraction(&[it.blocking_findings_proven]),
+            fraction(&[it.controls_blocked, it.deliberate_blocked]),
+            median(it.findings),
+            median(it.calls),
+        ]
+    };
+    Block::Table("Groups", columns(header), groups.iter().map(row).collect())
+}
+
+fn reviews(trials: &[Trial]) -> Block {
+    let row = |trial: &Trial| {
+        vec![
+            label(&trial.case, trial.repeat),
+            trial.kind.to_string(),
+            trial.changed_lines.to_string(),
+            result(trial),
+            trial.open_findings().count().to_string(),
+            trial.cost.calls.to_string(),
+            trial.run.clone(),
+        ]
+    };
+    let header = columns("Case|Kind|Lines|Result|Findings|Calls|Run");
+    Block::Table("Reviews", header, trials.iter().map(row).collect())
+}
+
+fn result(trial: &Trial) -> String {
+    let found = trial.defects.iter().filter(|it| it.found).count();
+    match trial.defects.len() {
+        0 => trial.outcome.to_string(),
+        known => format!("{}, found {found}/{known}", trial.outcome),
+    }
+}
+
+/// Every known regression is listed, but a reviewer's comment only if something was ruled on it.
+fn rulings(trial: &Trial) -> Vec<(usize, String)> {
+    let is_listed = |it: &&Sought| trial.kind == CaseKind::Regression || !it.rulings.is_empty();
+    let mut lines = Vec::new();
+    for Sought { defect, found, rulings, .. } in trial.defects.iter().filter(is_listed) {
+        let (fate, summary) = (if *found { "found" } else { "MISSED" }, squeeze(&defect.summary));
+        let place = defect.place();
+        lines.push((0, format!("{}: {fate} {place}: {}", title(trial), clip(&summary, 300))));
+        for ruling in rulings {
+            let finding = trial.findings.iter().find(|finding| finding.id == ruling.finding);
+            let word = if ruling.same { "same" } else { "not the same" };
+            lines.extend(
+                finding.map(|it| (1, format!("{} → {word}: {}", raised(it), ruling.reason))),
+            );
+        }
+    }
+    lines
+}
+
+fn false_block(trial: &Trial) -> Vec<(usize, String)> {
+    if !matches!(trial.kind, CaseKind::Clean | CaseKind::Deliberate) || !trial.is_blocked() {
+        return Vec::new();
+    }
+    let blocking = trial.findings.iter().filter(|it| it.blocks).map(|it| (1, raised(it)));
+    [(0, format!("{}, {}", title(trial), trial.kind))].into_iter().chain(blocking).collect()
+}
+
+fn unconfirmed(trials: &[Trial]) -> Option<(usize, String)> {
+    let cases = trials.iter().filter(|it| !it.confirmed).unique_by(|it| &it.case).count();
+    let note = format!("The labels of {} are unconfirmed, and may be wrong.", count(cases, "case"));
+    (cases > 0).then_some((0, note))
+}
+
+fn raised(Raised { id, severity, standing, title, .. }: &Raised) -> String {
+    format!("{id} {severity} {standing} “{title}”")
+}
+
+fn title(trial: &Trial) -> String {
+    format!("{} (run {})", label(&trial.case, trial.repeat), trial.run)
+}
+
+fn label(case: &str, repeat: u32) -> String {
+    if repeat == 1 { case.to_owned() } else { format!("{case}, repeat {repeat}") }
+}
+
+fn columns(names: &str) -> Vec<String> {
+    names.split('|').map(str::to_owned).collect()
+}
