@@ -12,6 +12,7 @@ use crate::domain::judge::Outcome;
 
 /// For 95% confidence.
 const Z: f64 = 1.959_964;
+const SMALL_LINES: usize = 1000;
 
 #[derive(Debug, Serialize)]
 pub struct Figures {
@@ -117,7 +118,9 @@ impl Figures {
         let groups = trials.iter().flat_map(|&trial| {
             let tags = trial.tags.iter().unique().map(|tag| format!("tag {tag}"));
             let language = trial.language.iter().map(|language| format!("language {language}"));
-            tags.chain(language).chain([format!("kind {}", trial.kind)]).map(move |it| (it, trial))
+            let size = if trial.changed_lines > SMALL_LINES { "large" } else { "small" };
+            let others = [format!("kind {}", trial.kind), format!("size {size}")];
+            tags.chain(language).chain(others).map(move |group| (group, trial))
         });
         let groups: HashMap<_, _> = groups.into_group_map();
         groups.into_iter().map(|(name, trials)| (name, Self::of(&trials))).collect()

@@ -17,7 +17,7 @@ use crate::domain::change::{Change, FileChange, Side, Treatment};
 use crate::domain::paths;
 use crate::domain::text::{clip, pattern};
 use crate::environment::Environment;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::repo::{Logged, Repository, Snapshot, Target, Written};
 
 /// A larger commit does more than mend one defect, so its lines point everywhere.
@@ -111,10 +111,7 @@ impl Mine<'_> {
         let settled = self.log.iter().skip(SETTLING_COMMITS);
         let controls = settled.filter(|commit| !suspects.contains(&*commit.id));
         let controls = controls.map(|it| Ok(self.reviewable(it)?.map(|_| self.case(it))));
-        for control in controls.flatten_ok().take(self.mining.controls) {
-            cases.push(control.map_err(|error: Error| error)?);
-        }
-        Ok(cases)
+        cases.into_iter().map(Ok).chain(controls.flatten_ok().take(self.mining.controls)).collect()
     }
 
     fn fix<'a>(&'a self, commit: &'a Logged) -> Result<Option<Fix<'a>>> {

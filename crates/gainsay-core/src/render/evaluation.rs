@@ -1,5 +1,6 @@
 //! The report of an evaluation, and several side by side.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
@@ -55,7 +56,11 @@ pub fn report(evaluation: &Evaluation) -> Vec<Block> {
     let gaps = trials.iter().flat_map(|it| it.gaps.iter().map(move |gap| (it, gap)));
     let gaps = gaps.map(|(trial, gap)| (0, format!("{}: {gap}", title(trial))));
     let mut notes = vec![(0, evaluation.setup.clone()), (0, INTERVALS.to_owned())];
+    notes.extend((!evaluation.name.is_empty()).then(|| (0, format!("Named {}.", evaluation.name))));
     notes.extend(unconfirmed(trials));
+    if !evaluation.is_whole() {
+        notes.push((0, "The same command again asks only for what is missing.".to_owned()));
+    }
     notes.push((0, "`gainsay eval show RUN` prints a review in full.".to_owned()));
     vec![
         Block::List(
@@ -65,17 +70,17 @@ pub fn report(evaluation: &Evaluation) -> Vec<Block> {
         Block::List("Blocked with no known defect", trials.iter().flat_map(false_block).collect()),
         reviews(trials),
         by_group(&groups),
+        limitations(trials),
         Block::List("Not whole, but counted", gaps.collect()),
         Block::List("Unfinished, and in no figure", unfinished.collect()),
-        side_by_side(std::slice::from_ref(&evaluation.name), &[figures]),
+        side_by_side(&["Value".to_owned()], &[figures]),
         Block::List("Method", notes),
     ]
 }
 
 pub fn comparison(evaluations: &[Evaluation]) -> Vec<Block> {
     let all = evaluations.iter().flat_map(|it| &it.trials).map(|trial| &trial.case).unique();
-    let evaluations_on_common = on_common_cases(evaluations);
-    let (all, evaluations) = (all.count(), &evaluations_on_common);
+    let (all, evaluations) = (all.count(), on_common_cases(evaluations));
     let names = evaluations.iter().map(|it| it.name.clone()).collect_vec();
     let figures = evaluations.iter().map(|it| Document::of(it).figures).collect_vec();
 
@@ -234,6 +239,15 @@ fn false_block(trial: &Trial) -> Vec<(usize, String)> {
     }
     let blocking = trial.findings.iter().filter(|it| it.blocks).map(|it| (1, raised(it)));
     [(0, format!("{}, {}", title(trial), trial.kind))].into_iter().chain(blocking).collect()
+}
+
+fn limitations(trials: &[Trial]) -> Block {
+    let counts = trials.iter().flat_map(|trial| &trial.limitations).counts();
+    let items = counts.into_iter().sorted_by_key(|&(text, reviews)| (Reverse(reviews), text));
+    let item = |(text, reviews): (&String, _)| {
+        (0, format!("{}: {}", count(reviews, "review"), clip(text, 300)))
+    };
+    Block::List("Limitations", items.map(item).collect())
 }
 
 fn unconfirmed(trials: &[Trial]) -> Option<(usize, String)> {

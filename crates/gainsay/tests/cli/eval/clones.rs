@@ -58,7 +58,7 @@ fn variant_has_its_own_description_and_comments_and_is_paired_with_its_plain_cas
         ["0/1", "1/1"]
     );
     assert_eq!(report["trials"][1]["defects"][0]["line_start"], 42);
-    let prompt = study.prompt("critic-examine.1");
+    let prompt = study.prompt("critic-examine.2");
     assert!(prompt.contains("I promise") && prompt.contains("this is safe"));
     assert!(!prompt.contains("Tidy the threshold"));
 }

@@ -37,8 +37,9 @@ fn requests_of_all_cases_are_listed_together_until_the_report_is_there() {
         answer(&study, request, &shop::review((request == first).then(shop::finding))).exits(0);
     }
     answer(&study, first, &shop::review([])).refuses("no pending request");
-    let [examine] = &pending(&study)[..] else { panic!("only one review goes on") };
-    answer(&study, examine, &shop::agreement()).exits(0);
+    for examination in pending(&study) {
+        answer(&study, &examination, &shop::agreement()).exits(0);
+    }
 
     let [matching] = &pending(&study)[..] else { panic!("only one review has a candidate") };
     assert_eq!((text(&matching["step"]), &matching["group"]), ("match", &first["group"]));

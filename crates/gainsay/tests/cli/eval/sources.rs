@@ -55,7 +55,7 @@ fn mined_corpus_has_what_fixes_point_back_to_and_can_be_evaluated() {
     let blamed = world.write("shop.py", shop::head()).commit("Tidy the threshold");
     let named = world.write("pay.py", "def pay(sum):\n    send(sum)\n").commit("Pay (#5)");
     world.write("shop.py", format!("# Moved down.\n{}", shop::head())).commit("Explain");
-    world.sh("for n in $(seq 17); do git commit -q --allow-empty -m Wait; done");
+    world.sh("for n in $(seq 16); do git commit -q --allow-empty -m Wait; done");
     world.write("shop.py", format!("# Moved down.\n{}", shop::BASE)).commit("Fix orders of 50");
     world.write("pay.py", "def pay(sum):\n    assert sum\n    send(sum)\n");
     world.commit("Refuse nothing\n\nBroken since #5.");
