@@ -125,6 +125,11 @@ impl Evaluation {
         self.trials.len()
     }
 
+    /// Whether some review goes on once its host has answered.
+    pub fn is_waiting(&self) -> bool {
+        self.unfinished.iter().any(|it| it.problem.is_none())
+    }
+
     /// Whether every review was carried out to its end, with all of its voices.
     pub fn is_whole(&self) -> bool {
         self.unfinished.is_empty() && self.trials.iter().all(|trial| trial.gaps.is_empty())

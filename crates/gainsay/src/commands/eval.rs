@@ -65,11 +65,11 @@ async fn run(args: EvalRunArgs, context: &Context) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     };
     let evaluation = evaluation?;
-    let exit = if evaluation.requests.is_empty() {
+    let exit = if evaluation.is_waiting() {
+        list_requests(&evaluation, format).map(|()| Exit::Waiting)?
+    } else {
         print(&format.evaluations(slice::from_ref(&evaluation), width()))?;
         if evaluation.is_whole() { Exit::Success } else { Exit::Incomplete }
-    } else {
-        list_requests(&evaluation, format).map(|()| Exit::Waiting)?
     };
     args.output.write_files(&[evaluation]).map(|()| exit)
 }

@@ -126,10 +126,11 @@ impl Sitting<'_> {
                 entry.usage = report.usage;
                 report.outcome.to_string()
             }
-            _ => {
-                entry.pending = project.journal.pending(&id)?.len();
+            RunState::Waiting(waiting) => {
+                entry.pending = waiting.requests.len();
                 format!("waits for {}", count(entry.pending, "answer"))
             }
+            _ => unreachable!("a review ends in a report"),
         };
         Ledger::open(&project.journal, &id)?.add(&entry)?;
         let repeat = if self.repeat > 1 { format!(" #{}", self.repeat) } else { String::new() };
