@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::change::Side;
 use crate::domain::lenient::or_default;
 use crate::domain::paths;
-use crate::domain::text::Span;
+use crate::domain::text::{Span, squeeze};
 use crate::repo::Insertion;
 
 /// A line of a corpus.
@@ -74,8 +74,10 @@ pub struct Defect {
 }
 
 impl Case {
-    /// Spells paths as git does, and says what makes the case unusable, if anything.
+    /// Tidies names and paths, and says what makes the case unusable, if anything.
     pub fn tidied(mut self) -> Result<Self, String> {
+        let names = self.tags.iter_mut().chain(&mut self.language).chain(&mut self.variant_of);
+        names.chain([&mut self.id]).for_each(|name| *name = squeeze(name));
         for name in self.variant_of.iter().chain([&self.id]) {
             if name.contains('/') || paths::confined(name).is_none() {
                 return Err(format!("`{name}` cannot be an id, which must do as a folder's name"));

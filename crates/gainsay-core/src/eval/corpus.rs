@@ -131,6 +131,13 @@ mod tests {
         }
     }
 
+    #[test]
+    fn stray_spaces_make_no_other_group() {
+        let line = CLEAN.replace("\"needs\": []", r#""language": " go ", "tags": ["big "]"#);
+        let case = parse(&line).unwrap().remove(0);
+        assert_eq!((case.language.unwrap(), case.tags), ("go".into(), vec!["big".to_owned()]));
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
