@@ -30,6 +30,7 @@ mod domain;
 mod engine;
 mod environment;
 mod error;
+mod eval;
 mod fix;
 mod forge;
 mod http;
@@ -62,10 +63,15 @@ pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
-pub use fix::{FixOptions, FixSource, Selection};
+pub use eval::case::CaseKind;
+pub use eval::corpus::{Corpus, Selection};
+pub use eval::mine::Mining;
+pub use eval::results::{EvalRequest, Evaluation, Unfinished};
+pub use fix::{FixOptions, FixSource, Only};
 pub use journal::PendingRequest;
 pub use model::Dollars;
 pub use post::{Posted, Posting};
+pub use project::eval::{Evaluator, Experiment};
 pub use project::{
     Area, Council, Diagnosis, Dismissed, Fix, Folders, Health, Project, Review, RunState,
     RunSummary, Waiting,

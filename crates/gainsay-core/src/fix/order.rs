@@ -30,7 +30,7 @@ pub enum FixSource {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FixOptions {
-    pub only: Selection,
+    pub only: Only,
     pub allow_untested: bool,
     pub parallel: bool,
     pub builder: Option<String>,
@@ -43,7 +43,7 @@ pub struct FixOptions {
 /// Which findings to fix.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Selection {
+pub enum Only {
     #[default]
     Standing,
     Proven,
@@ -89,7 +89,7 @@ pub struct Defect {
     pub blocks: bool,
 }
 
-impl From<&str> for Selection {
+impl From<&str> for Only {
     fn from(text: &str) -> Self {
         let words = text.split([',', ' ']).filter(|word| !word.is_empty()).map(str::to_owned);
         match text.trim().to_lowercase().as_str() {
@@ -101,7 +101,7 @@ impl From<&str> for Selection {
     }
 }
 
-impl Selection {
+impl Only {
     pub(crate) fn takes(&self, finding: &Finding) -> bool {
         let stands = finding.standing.stands();
         match self {

@@ -4,6 +4,7 @@ mod answers;
 mod council;
 mod dismissals;
 mod doctor;
+pub mod eval;
 mod fix;
 mod history;
 mod plan;
@@ -45,6 +46,7 @@ pub struct Folders {
 }
 
 /// A repository or a plain folder, with its journal.
+#[derive(Clone)]
 pub struct Project {
     /// The folder that it was opened from.
     folder: PathBuf,

@@ -26,8 +26,13 @@ pub fn verdict(report: &FixReport) -> String {
     }
 }
 
-/// Where the fixes went, a line each.
-pub fn delivery(report: &FixReport) -> Vec<String> {
+/// Where the fixes of all cycles went, a line each.
+pub fn deliveries(report: &FixReport) -> Vec<String> {
+    let pushed = report.pushed_to.as_ref().map(|remote| format!("Pushed to {remote}"));
+    report.rounds().flat_map(delivery).chain(pushed).collect()
+}
+
+fn delivery(report: &FixReport) -> Vec<String> {
     let delivery = &report.delivery;
     let files = delivery.files.join(", ");
     let patch = delivery.patch.as_ref().map_or(String::new(), |path| path.display().to_string());
@@ -94,4 +99,14 @@ pub fn attempt(Attempt { role, number, failure, chosen, .. }: &Attempt) -> Strin
 
 pub fn cycle(number: usize, Cycle { review, outcome, .. }: &Cycle) -> String {
     format!("Review {review}, after cycle {number}: {}", outcome.label())
+}
+
+/// What a cycle's review found.
+pub fn found(cycle: &Cycle) -> Vec<String> {
+    if cycle.findings.is_empty() { vec!["nothing to fix".to_owned()] } else { cycle.findings.clone() }
+}
+
+/// What a failed attempt printed.
+pub fn output(attempt: &Attempt) -> &str {
+    attempt.failure.as_ref().and_then(|it| it.split_once('\n')).map_or("", |(_, output)| output)
 }

@@ -8,6 +8,7 @@ use crate::domain::text::steers;
 pub(super) const FORMS: Forms = Forms {
     finding: Some(|_, finding, _| json(finding)),
     recommendation: Some(|it, _| json(it)),
+    fix: Some(|it, _| json(it)),
     synthesis: Some(json),
     ..Forms::of(|report, _| json(report))
 };

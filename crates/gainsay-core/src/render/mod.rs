@@ -8,6 +8,7 @@ mod annotations;
 mod code_quality;
 mod comment;
 mod council;
+mod evaluation;
 mod fix;
 mod html;
 mod json;
@@ -15,6 +16,7 @@ mod markdown;
 mod marks;
 mod rdjson;
 mod sarif;
+mod page;
 mod script;
 mod terminal;
 mod verification;
@@ -32,6 +34,7 @@ use crate::domain::finding::Finding;
 use crate::domain::fix::FixReport;
 use crate::domain::report::Report;
 use crate::domain::synthesis::Synthesis;
+use crate::eval::results::Evaluation;
 
 macro_rules! formats {
     ($($(#[$attribute:meta])* $name:ident => $module:ident,)*) => {
@@ -87,11 +90,12 @@ struct Forms {
     /// The debate, if the recommendation leaves it out.
     transcript: Option<Form<Recommendation>>,
     synthesis: Option<fn(&Synthesis) -> String>,
+    fix: Option<Form<FixReport>>,
 }
 
 impl Forms {
     const fn of(report: Form<Report>) -> Self {
-        Self { report, finding: None, recommendation: None, transcript: None, synthesis: None }
+        Self { report, finding: None, recommendation: None, transcript: None, synthesis: None, fix: None }
     }
 }
 
@@ -107,6 +111,23 @@ impl Format {
             terminal::report(report, width)
         } else {
             self.report(report, width)
+        }
+    }
+
+    /// One evaluation in full, or several side by side. What is neither for a terminal nor JSON is Markdown.
+    pub fn evaluations(self, evaluations: &[Evaluation], width: usize) -> String {
+        let blocks = || match evaluations {
+            [one] => evaluation::report(one),
+            several => evaluation::comparison(several),
+        };
+        match (self, evaluations) {
+            (Self::Json, [one]) => json(&evaluation::Document::of(one)),
+            (Self::Json, several) => {
+                let narrowed = evaluation::on_common_cases(several);
+                json(&narrowed.iter().map(evaluation::Document::of).collect::<Vec<_>>())
+            }
+            (Self::Terminal, _) => page::terminal(&blocks(), width),
+            _ => page::markdown(&blocks()),
         }
     }
 
@@ -134,6 +155,15 @@ impl Format {
     pub fn transcript(self, it: &Recommendation, width: usize) -> String {
         let debate = self.forms().transcript.map(|form| form(it, width));
         debate.unwrap_or_default() + &self.recommendation(it, width)
+    }
+
+    pub fn holds_a_fix(self) -> bool {
+        self.forms().fix.is_some()
+    }
+
+    /// It is Markdown, unless the format [holds a fix](Self::holds_a_fix).
+    pub fn fix(self, report: &FixReport, width: usize) -> String {
+        self.forms().fix.map_or_else(|| markdown::fix::report(report), |form| form(report, width))
     }
 
     pub fn holds_a_synthesis(self) -> bool {

@@ -5,6 +5,7 @@
 
 mod amend;
 mod blobs;
+mod borrow;
 mod cite;
 mod diff;
 mod export;
@@ -14,6 +15,7 @@ mod freeze;
 mod git;
 mod history;
 mod land;
+mod lineage;
 mod merges;
 mod patch;
 mod pin;
@@ -22,10 +24,12 @@ mod snapshot;
 pub mod syntax;
 
 pub use amend::Touched;
+pub use borrow::Insertion;
 pub use export::Copy;
 pub use fetch::{Origin, Remote};
 pub use git::Repository;
 pub use land::Home;
+pub use lineage::{Logged, Written};
 pub use merges::MergedFile;
 pub use pin::{Pinned, Target};
 pub use sample::sample_repository;

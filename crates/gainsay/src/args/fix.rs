@@ -43,7 +43,7 @@ pub struct FixArgs {
     /// Show the plan, and do nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Start a new run, and reuse nothing from the journal
+    /// Start a new run, and reuse no stored answer
     #[arg(long)]
     pub fresh: bool,
     /// Do not ask before starting

@@ -10,7 +10,7 @@ Examples:
   gainsay review --help    every flag of one command";
 
 /// What follows the flags of each command.
-const ENDINGS: [(&str, &str); 7] = [
+const ENDINGS: [(&str, &str); 9] = [
     (
         "review",
         "\
@@ -44,6 +44,28 @@ Examples:
 Exit codes:
   0 approved    1 changes requested    2 unusable input    3 blocked
   4 it needs a person    5 waiting for `gainsay answer`",
+    ),
+    (
+        "fix",
+        "\
+Examples:
+  gainsay fix                        all that stand in the latest run, in one commit
+  gainsay fix F1 --patch-out f.patch one finding, as a patch
+  gainsay fix --until-clean          fix, review afresh, and repeat
+
+Exit codes:
+  0 all is delivered    2 unusable input    3 stopped by a cap, or for want of a model
+  4 escalated, not applied, or a blocking finding is left    5 waiting for `gainsay answer`",
+    ),
+    (
+        "eval",
+        "\
+Examples:
+  gainsay eval mine > ../cases.jsonl
+  gainsay eval ../cases.jsonl --clones .. --json-out normal.json
+
+Exit codes:
+  0 every review is whole    2 unusable input    3 one is not    5 waiting for `gainsay eval answer`",
     ),
     (
         "show",

@@ -1,6 +1,7 @@
 //! The command line. Each flag is described here, once.
 
 mod council;
+mod eval;
 mod fix;
 mod help;
 mod post;
@@ -21,6 +22,7 @@ use gainsay_core::{Format, Schema};
 use strum::VariantNames;
 
 pub use council::{ADVOCATES, CouncilArgs, ROUNDS};
+pub use eval::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
 pub use fix::FixArgs;
 pub use post::PostArgs;
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
@@ -91,6 +93,8 @@ pub enum Command {
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
     Undismiss(UndismissArgs),
+    /// Measure how well a model and its settings review changes whose defects are known
+    Eval(Box<EvalArgs>),
     /// List the roles that --reviewers can name
     Personas(FormatArgs),
     /// Merge the round files of the npm tool `adverse` into its report, with no model

@@ -1,6 +1,6 @@
 //! `gainsay fix`, and the fix that follows a council.
 
-use gainsay_core::{Error, FixOptions, FixSource, Format, Project, Result, Selection, Settings};
+use gainsay_core::{Error, FixOptions, FixSource, Format, Project, Result, Only, Settings};
 use serde_json::json;
 
 use super::review::conclude;
@@ -30,7 +30,7 @@ pub async fn fix(mut args: FixArgs, context: &Context) -> Result<Exit> {
     let only = Vec::from_iter(ids.chain(args.only)).join(",");
 
     let mut options = FixOptions::default();
-    options.only = if only.is_empty() { Selection::default() } else { Selection::from(&*only) };
+    options.only = if only.is_empty() { Only::default() } else { Only::from(&*only) };
     options.allow_untested = args.allow_untested;
     options.parallel = args.parallel;
     options.builder = args.builder;

@@ -11,7 +11,7 @@ use crate::context::{Context, read_at_most};
 use crate::exit::Exit;
 use crate::output::{BOLD, DIM, indented, note, print, print_json, width};
 
-const MAX_ANSWER_MEGABYTES: u64 = 16;
+pub const MAX_ANSWER_MEGABYTES: u64 = 16;
 
 pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
     let runs = context.project()?.runs()?;
@@ -72,6 +72,7 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
             RunState::Finished(it) if args.open => {
                 deliver(&it.run, &|format| format.report(&it, width()))?;
             }
+            RunState::Fixed(it) if args.open => deliver(&it.run, &|format| format.fix(&it, width()))?,
             state => _ = output.present(&state, "gainsay")?,
         }
     }

@@ -115,6 +115,7 @@ impl Server {
             model_arbiter: None,
             model_questioner: None,
             supervised: false,
+            chain_fix: false,
             yes: false,
         };
         let defaults = self.context.user_settings()?;
@@ -166,6 +167,7 @@ fn state(state: RunState) -> Result<Value> {
     match state {
         RunState::Finished(report) => value(report),
         RunState::Recommended(recommendation) => value(recommendation),
+        RunState::Fixed(report) => value(report),
         RunState::Waiting(waiting) => value(waiting),
         RunState::Drafted(path) => Ok(json!({"claims_file": path.to_string_lossy()})),
     }

@@ -9,6 +9,7 @@ mod checks_runners;
 mod checks_suite;
 mod completions;
 mod council;
+mod eval;
 mod examination;
 mod files;
 mod fix;

@@ -8,7 +8,7 @@ use crate::domain::judge::Outcome;
 use crate::domain::report::Usage;
 use crate::engine::{Event, Observer};
 use crate::error::Result;
-use crate::fix::{FixOptions, Order, Selection};
+use crate::fix::{FixOptions, Order, Only};
 use crate::project::plan::{Job, Plan};
 use crate::project::run::Run;
 use crate::project::{Project, Review, RunState, Waiting};
@@ -26,7 +26,7 @@ impl Project {
         let repository = self.repository_at(&first.root)?;
         let most = order.options.max_cycles.map_or(0, |most| most.get());
         // An id means nothing in another run.
-        let only = Some(order.options.only.clone()).filter(|it| !matches!(it, Selection::Ids(_)));
+        let only = Some(order.options.only.clone()).filter(|it| !matches!(it, Only::Ids(_)));
         let options = FixOptions { only: only.unwrap_or_default(), ..order.options.clone() };
         let mut fixed = report.delivery.snapshot.clone();
 

@@ -10,7 +10,7 @@ use crate::domain::paths;
 use crate::domain::report::Report;
 use crate::error::{Error, IoContext, Result};
 use crate::fix::manifest::{Council, Manifest};
-use crate::fix::{Defect, FixSource, Order, Selection};
+use crate::fix::{Defect, FixSource, Order, Only};
 use crate::project::plan::{self, Job, Plan};
 use crate::project::{Project, RunState};
 use crate::repo::{Home, Snapshot, Target};
@@ -30,7 +30,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn of_review(report: &Report, only: &Selection, plan: Plan) -> Self {
+    pub fn of_review(report: &Report, only: &Only, plan: Plan) -> Self {
         let defects =
             report.findings.iter().map(|it| (Defect::of(it, report.gate), only.takes(it)));
         let (origin, name) = (FixSource::Run(Some(report.run.clone())), report.run.clone());
@@ -42,7 +42,7 @@ impl Project {
     pub(super) fn findings_of(
         &self,
         source: &FixSource,
-        only: &Selection,
+        only: &Only,
         chosen: Settings,
         defaults: Settings,
     ) -> Result<Findings> {
@@ -99,7 +99,7 @@ impl Project {
         manifest: &Manifest,
         origin: FixSource,
         folder: &Path,
-        only: &Selection,
+        only: &Only,
         mut chosen: Settings,
         defaults: Settings,
     ) -> Result<Findings> {
@@ -116,7 +116,7 @@ impl Project {
         chosen.test_command = chosen.test_command.or(command);
         let (mut plan, _) = self.plan(Job::default(), &Target::Unmerged, None, chosen, defaults)?;
         let defects = manifest.defects(plan.settings.gate())?;
-        if !matches!(only, Selection::Standing | Selection::Ids(_)) {
+        if !matches!(only, Only::Standing | Only::Ids(_)) {
             return Err(Error::input("a council's fixes have no standing to choose by")
                 .with_hint("name their ids"));
         }
@@ -130,7 +130,7 @@ impl Project {
             plan.home = Some(Home::Branch(branch));
         }
         let with_choice = |defect: Defect| {
-            let is_chosen = *only == Selection::Standing || only.names(&defect.id);
+            let is_chosen = *only == Only::Standing || only.names(&defect.id);
             (defect, is_chosen)
         };
         let name = manifest.recommendation_file.display().to_string();

@@ -53,6 +53,26 @@ pub fn of_edit(edit: &Edit) -> Listing<'_> {
     Listing { caption: edit.path.clone(), lines: lines.collect() }
 }
 
+/// Each file of a unified diff.
+pub fn of_diff(diff: &str) -> Vec<Listing<'_>> {
+    let (mut listings, mut lines) = (Vec::<Listing>::new(), diff.lines().peekable());
+    while let Some(line) = lines.next() {
+        let path = line.strip_prefix("--- a/");
+        if let Some(path) = path.filter(|&path| lines.next_if(|it| it.strip_prefix("+++ b/") == Some(path)).is_some()) {
+            listings.push(Listing { caption: path.to_owned(), lines: Vec::new() });
+        } else if let Some(listing) = listings.last_mut() {
+            let ((sign, change), text) = match line.split_at_checked(1).unwrap_or_default() {
+                ("+", text) => (ADDED, text),
+                ("-", text) => (REMOVED, text),
+                ("@", _) => (('⋮', ""), ""),
+                (_, text) => ((' ', ""), text),
+            };
+            listing.lines.push(Line { gutter: format!("{sign} "), text, change, is_cited: false });
+        }
+    }
+    listings
+}
+
 /// The best that there is of the diff, the excerpt and the quote.
 fn lines_at<'a>(
     place: &'a Place,

@@ -5,6 +5,7 @@
 mod council;
 mod filters;
 mod finding;
+mod fix;
 mod listing;
 mod report;
 mod synthesis;
@@ -26,6 +27,7 @@ use crate::domain::text::printable;
 pub(super) const FORMS: Forms = Forms {
     finding: Some(|it, finding, _| report::of_finding(it, finding)),
     recommendation: Some(|it, _| council::page(it)),
+    fix: Some(|it, _| fix::page(it)),
     synthesis: Some(synthesis::page),
     ..Forms::of(|it, _| report::page(it))
 };
@@ -36,6 +38,7 @@ const TEMPLATES: &[(&str, &str)] = &[
     ("finding", include_str!("finding.html")),
     ("report", include_str!("report.html")),
     ("council", include_str!("council.html")),
+    ("fix", include_str!("fix.html")),
     ("synthesis", include_str!("synthesis.html")),
 ];
 const STYLE: &str = include_str!("page.css");

@@ -16,12 +16,12 @@ pub fn report(report: &FixReport) -> String {
             wording::spending(report.usage)
         ),
     ];
-    parts.extend(report.pushed_to.as_ref().map(|remote| format!("Pushed to {}.", code(remote))));
+    parts.extend(fix::deliveries(report).iter().map(|line| prose(line)));
     parts.extend(list("Left", &report.left));
     parts.extend(round(report));
     for (cycle, number) in report.cycles.iter().zip(1..) {
         parts.push(format!("## {}", fix::cycle(number, cycle)));
-        parts.extend((!cycle.findings.is_empty()).then(|| items(&cycle.findings)));
+        parts.push(items(&fix::found(cycle)));
         parts.extend(cycle.fix.iter().flat_map(|next| round(next)));
     }
     parts.join("\n\n") + "\n"
@@ -35,7 +35,7 @@ pub fn regression(heading: &str, report: &FixReport) -> String {
 }
 
 fn round(report: &FixReport) -> Vec<String> {
-    let mut parts = fix::delivery(report).iter().map(|line| prose(line)).collect_vec();
+    let mut parts = Vec::new();
     let row = |fix: &Repair| {
         let test =
             fix.test.as_ref().map_or("none".to_owned(), |test| format!("`{}`", test.command));
@@ -70,8 +70,7 @@ fn repair(repair: &Repair) -> Vec<String> {
     );
     for attempt in repair.attempts.iter().filter(|attempt| !attempt.chosen) {
         parts.push(format!("**{}** {}", prose(&fix::attempt(attempt)), prose(&attempt.summary)));
-        let output =
-            attempt.failure.as_ref().and_then(|it| it.split_once('\n')).map_or("", |it| it.1);
+        let output = fix::output(attempt);
         parts.extend([&attempt.diff, output].into_iter().filter(|it| !it.is_empty()).map(block));
     }
     parts.extend((!diff.is_empty()).then(|| format!("The change:\n\n{}", block(diff))));

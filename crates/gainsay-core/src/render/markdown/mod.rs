@@ -18,6 +18,7 @@ pub(super) const FORMS: Forms = Forms {
     finding: Some(|_, it, _| finding(it)),
     recommendation: Some(|it, _| council::recommendation(it)),
     transcript: Some(|it, _| council::transcript(it)),
+    fix: Some(|it, _| fix::report(it)),
     synthesis: Some(adverse::markdown),
     ..Forms::of(|it, _| report(it))
 };

@@ -15,17 +15,14 @@ pub fn report(report: &FixReport, width: usize) -> String {
     let mut page = Page { text: String::new(), width };
     page.fixes(report);
     for (cycle, number) in report.cycles.iter().zip(1..) {
-        let findings = cycle.findings.iter().cloned();
-        let nothing = cycle.findings.is_empty().then(|| "nothing to fix".to_owned());
-        page.list(&fix::cycle(number, cycle), findings.chain(nothing));
+        page.list(&fix::cycle(number, cycle), fix::found(cycle).into_iter());
         cycle.fix.iter().for_each(|next| page.fixes(next));
     }
     page.list("Left", report.left.iter().cloned());
     let style = if report.outcome == FixOutcome::Escalated { YELLOW } else { GREEN };
     let (label, verdict) = (fix::label(report), fix::verdict(report));
     let _ = writeln!(page.text, "{style}{label}{style:#}{BOLD}: {verdict}{BOLD:#}");
-    let pushed = report.pushed_to.as_ref().map(|remote| format!("Pushed to {remote}"));
-    for line in report.rounds().flat_map(fix::delivery).chain(pushed) {
+    for line in fix::deliveries(report) {
         let _ = writeln!(page.text, "  {}", printable(&line).replace('\n', "\n    "));
     }
     let (source, usage) = (one_line(&report.source), wording::spending(report.usage));

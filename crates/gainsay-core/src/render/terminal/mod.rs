@@ -20,6 +20,7 @@ pub(super) const FORMS: Forms = Forms {
     finding: Some(finding_in_full),
     recommendation: Some(council::recommendation),
     transcript: Some(council::transcript),
+    fix: Some(fix::report),
     synthesis: Some(adverse::markdown),
     ..Forms::of(|it, width| match it.is_verification() {
         true => verification::PLAIN.report(it),

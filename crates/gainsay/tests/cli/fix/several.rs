@@ -117,8 +117,8 @@ fn until_clean_reviews_each_commit_from_nothing() {
         return;
     };
     by_finding(&world, "fix", [mend(), edits([edit("shop.py", "upper()", "title()")])]);
-    world.script("tester-prove", json!({"reproduction": null}));
     world
+        .script("tester-prove.2", test("label", "shop.label('ab'), 'Ab'", "!= 'Ab'"))
         .script("reader-review.2", shop::review([label()]))
         .script("reader-review.3", shop::review([]));
     // The first fix takes three calls and the review one, so the second fix is cut short.

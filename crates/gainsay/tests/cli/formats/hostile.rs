@@ -55,6 +55,23 @@ fn hostile_text_stays_text_in_a_verification() {
 }
 
 #[test]
+fn hostile_text_stays_text_in_a_fix() {
+    if !has_program("python3") {
+        return;
+    }
+    let mut world = crate::fix::scripted(shop::world());
+    let finding = json!({"title": HOSTILE, "reproduction": shop::reproduction()});
+    world.script("reader-review", shop::review([with(shop::finding(), finding)]));
+    let note = json!({"path": "<svg>.txt", "old": "", "new": HOSTILE});
+    let mend = &shop::reproduction()["edits"][0];
+    world.script("fixer-fix.1", json!({"summary": HOSTILE, "edits": [note]}));
+    world.script("fixer-fix.2", json!({"summary": HOSTILE, "edits": [note, mend]}));
+    world.review_and_run("").exits(1);
+    crate::fix::fix(&world, "").exits(0);
+    stays_text(&mut world, "show", Format::holds_a_fix);
+}
+
+#[test]
 fn hostile_text_stays_text_in_a_council() {
     let mut world = shop::world();
     let speech =

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::shop;
-use crate::world::{World, has_program, installed, with};
+use crate::world::{World, has_program, tool, with};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -40,7 +40,7 @@ impl World {
 
     #[track_caller]
     fn browse_file(&self, checks: &str) {
-        let (Some(tools), true) = (installed("reports", ""), has_program("chromium")) else {
+        let (Some(tools), true) = (tool("reports", ""), has_program("chromium")) else {
             return;
         };
         let script = Path::new(ROOT).join("crates/gainsay/tests/cli/formats/browser.py");
@@ -51,7 +51,7 @@ impl World {
 
     /// What a schema has against these files, if anything. Without the checker, it is `None`.
     fn faults(&self, schema: &Path, files: &str) -> Option<String> {
-        let checker = installed("reports", "python/bin/check-jsonschema")?;
+        let checker = tool("reports", "python/bin/check-jsonschema")?;
         // A pattern in SARIF's schema is older than JavaScript's Unicode mode.
         let flags = "--regex-variant=nonunicode".into();
         let command = quoted(&[checker, flags, "--schemafile".into(), schema.into()]);
@@ -66,7 +66,7 @@ impl World {
 
     #[track_caller]
     fn validates_as_sarif(&self, files: &str) {
-        let faults = installed("reports", "sarif.json").and_then(|it| self.faults(&it, files));
+        let faults = tool("reports", "sarif.json").and_then(|it| self.faults(&it, files));
         assert_eq!(faults.unwrap_or_default(), "");
     }
 }
