@@ -20,7 +20,7 @@ use itertools::Itertools;
 
 pub use self::brief::version;
 pub use self::message::commit_message;
-pub use self::order::{Defect, FixOptions, FixSource, Order, Only};
+pub use self::order::{Defect, FixOptions, FixSource, Only, Order};
 
 use self::draft::Draft;
 use self::green::Cure;
@@ -108,7 +108,9 @@ impl<'a> Workshop<'a> {
             Red::Fails(test) => Some(*test),
             Red::Passes(why) => return skipped(why),
             Red::NoTest(_) if self.order.options.allow_untested => None,
-            Red::NoTest(why) => return skipped(format!("{why} (--allow-untested fixes it anyway)")),
+            Red::NoTest(why) => {
+                return skipped(format!("{why} (--allow-untested fixes it anyway)"));
+            }
         };
         Ok(Ok(Case { defect, test, repair: defect.repair(Status::Escalated, String::new()) }))
     }

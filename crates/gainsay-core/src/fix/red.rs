@@ -112,7 +112,9 @@ impl Workshop<'_> {
             let proposed = match self.engine.ask::<TestProposal>(question).await? {
                 Ok(TestProposal { reproduction: Some(proposed), .. }) => proposed,
                 Ok(TestProposal { reason, .. }) => {
-                    return Ok(Red::NoTest(squeeze(&format!("the tester wrote no test. {reason}"))));
+                    return Ok(Red::NoTest(squeeze(&format!(
+                        "the tester wrote no test. {reason}"
+                    ))));
                 }
                 Err(cap @ Silence::Budget(_)) => return Err(stop(cap)),
                 Err(silence @ Silence::NoModel) if defect.reproduction.is_none() => {

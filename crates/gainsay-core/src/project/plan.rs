@@ -62,7 +62,10 @@ impl Project {
         defaults: Settings,
     ) -> Result<(Plan, Snapshot)> {
         let scope = path.map(|path| self.scope_of(path)).transpose()?.flatten();
-        self.plan_pinned(job, self.repository.pin(target, scope)?, chosen, defaults)
+        let pinned = self.repository.pin(target, scope)?;
+        let home = self.repository.home_of(target, &pinned.head)?;
+        let (plan, snapshot) = self.plan_pinned(job, pinned, chosen, defaults)?;
+        Ok((Plan { home, ..plan }, snapshot))
     }
 
     pub(super) fn plan_pinned(
@@ -78,7 +81,7 @@ impl Project {
             job,
             root: self.root().to_owned(),
             folder: self.folder.clone(),
-            home: self.repository.home_of(target, &pinned.head)?,
+            home: None,
             parent: None,
             pinned,
             models: settings.models(),

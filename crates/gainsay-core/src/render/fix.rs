@@ -103,7 +103,11 @@ pub fn cycle(number: usize, Cycle { review, outcome, .. }: &Cycle) -> String {
 
 /// What a cycle's review found.
 pub fn found(cycle: &Cycle) -> Vec<String> {
-    if cycle.findings.is_empty() { vec!["nothing to fix".to_owned()] } else { cycle.findings.clone() }
+    if cycle.findings.is_empty() {
+        vec!["nothing to fix".to_owned()]
+    } else {
+        cycle.findings.clone()
+    }
 }
 
 /// What a failed attempt printed.

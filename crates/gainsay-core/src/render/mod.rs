@@ -14,9 +14,9 @@ mod html;
 mod json;
 mod markdown;
 mod marks;
+mod page;
 mod rdjson;
 mod sarif;
-mod page;
 mod script;
 mod terminal;
 mod verification;
@@ -95,7 +95,14 @@ struct Forms {
 
 impl Forms {
     const fn of(report: Form<Report>) -> Self {
-        Self { report, finding: None, recommendation: None, transcript: None, synthesis: None, fix: None }
+        Self {
+            report,
+            finding: None,
+            recommendation: None,
+            transcript: None,
+            synthesis: None,
+            fix: None,
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! `gainsay fix`, and the fix that follows a council.
 
-use gainsay_core::{Error, FixOptions, FixSource, Format, Project, Result, Only, Settings};
+use gainsay_core::{Error, FixOptions, FixSource, Format, Only, Project, Result, Settings};
 use serde_json::json;
 
 use super::review::conclude;

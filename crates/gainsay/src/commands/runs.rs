@@ -72,7 +72,9 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
             RunState::Finished(it) if args.open => {
                 deliver(&it.run, &|format| format.report(&it, width()))?;
             }
-            RunState::Fixed(it) if args.open => deliver(&it.run, &|format| format.fix(&it, width()))?,
+            RunState::Fixed(it) if args.open => {
+                deliver(&it.run, &|format| format.fix(&it, width()))?
+            }
             state => _ = output.present(&state, "gainsay")?,
         }
     }

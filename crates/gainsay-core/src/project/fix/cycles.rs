@@ -8,7 +8,7 @@ use crate::domain::judge::Outcome;
 use crate::domain::report::Usage;
 use crate::engine::{Event, Observer};
 use crate::error::Result;
-use crate::fix::{FixOptions, Order, Only};
+use crate::fix::{FixOptions, Only, Order};
 use crate::project::plan::{Job, Plan};
 use crate::project::run::Run;
 use crate::project::{Project, Review, RunState, Waiting};

@@ -10,7 +10,7 @@ use crate::domain::paths;
 use crate::domain::report::Report;
 use crate::error::{Error, IoContext, Result};
 use crate::fix::manifest::{Council, Manifest};
-use crate::fix::{Defect, FixSource, Order, Only};
+use crate::fix::{Defect, FixSource, Only, Order};
 use crate::project::plan::{self, Job, Plan};
 use crate::project::{Project, RunState};
 use crate::repo::{Home, Snapshot, Target};

@@ -9,7 +9,8 @@ use crate::render::fix;
 
 pub fn page(report: &FixReport) -> String {
     let end = report.rounds().filter_map(|round| round.delivery.commit.as_ref()).last();
-    let commits = format!("{:.7}{}", report.start, end.map_or(String::new(), |it| format!("..{it:.7}")));
+    let commits =
+        format!("{:.7}{}", report.start, end.map_or(String::new(), |it| format!("..{it:.7}")));
     let masthead = Masthead {
         command: "fix".to_owned(),
         run: &report.run,
@@ -23,7 +24,8 @@ pub fn page(report: &FixReport) -> String {
         let fix = cycle.fix.as_deref().map(round);
         json!({"heading": fix::cycle(number, cycle), "findings": fix::found(cycle), "fix": fix})
     });
-    let context = json!({"left": report.left, "first": round(report), "cycles": cycles.collect_vec()});
+    let context =
+        json!({"left": report.left, "first": round(report), "cycles": cycles.collect_vec()});
     render("fix", masthead, context)
 }
 

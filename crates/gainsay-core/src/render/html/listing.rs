@@ -58,7 +58,9 @@ pub fn of_diff(diff: &str) -> Vec<Listing<'_>> {
     let (mut listings, mut lines) = (Vec::<Listing>::new(), diff.lines().peekable());
     while let Some(line) = lines.next() {
         let path = line.strip_prefix("--- a/");
-        if let Some(path) = path.filter(|&path| lines.next_if(|it| it.strip_prefix("+++ b/") == Some(path)).is_some()) {
+        if let Some(path) = path
+            .filter(|&path| lines.next_if(|it| it.strip_prefix("+++ b/") == Some(path)).is_some())
+        {
             listings.push(Listing { caption: path.to_owned(), lines: Vec::new() });
         } else if let Some(listing) = listings.last_mut() {
             let ((sign, change), text) = match line.split_at_checked(1).unwrap_or_default() {

@@ -153,7 +153,7 @@ fn builder_edits_a_masked_copy_under_the_same_rules() {
         grep -q 'Attempt 1' || rm cart.py\necho Mended.";
     world.write("../builder.sh", script);
     let builder = format!("sh {}", world.outside("builder.sh").display());
-    let made = attempts(&fix(&world, &format!("--builder '{builder}'")).exits(0));
+    let made = attempts(&fix(&world, &format!("F1 --fail-on P0 --builder '{builder}'")).exits(0));
     assert!(text(&made[0]["failure"]).contains("`cart.py` was removed"), "{made:?}");
     assert_eq!((text(&made[1]["role"]), text(&made[1]["summary"])), ("builder", "Mended."));
     assert_eq!(world.read("shop.py"), shop::BASE.to_owned() + &key);

@@ -153,7 +153,10 @@ fn kill_at_any_step_of_the_landing_leaves_all_or_nothing() {
         assert_eq!(world.read("shop.py") == shop::BASE, is_committed);
         seen.insert(is_committed);
 
-        if moment % 2 == 0 { fix(&world, "") } else { world.gainsay("resume") }.exits(0);
+        if moment % 2 == 0 {
+            world.gainsay("resume").exits(0);
+        }
+        fix(&world, "").exits(0);
         assert_eq!(
             (world.git("rev-parse HEAD^"), world.sh(UNRELATED)),
             (start.clone(), unrelated.clone())

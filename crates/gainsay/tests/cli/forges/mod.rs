@@ -21,7 +21,7 @@ const TOKEN: &str = "plain-dummy-for-the-forge";
 
 /// Something that `.ci/install-forges` has installed.
 fn installed(path: &str) -> Option<PathBuf> {
-    crate::world::installed("forges", path)
+    crate::world::tool("forges", path)
 }
 
 fn numbered(name: &str) -> String {
