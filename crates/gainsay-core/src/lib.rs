@@ -26,11 +26,14 @@
 
 mod checks;
 mod council;
+mod disk;
 mod domain;
 mod engine;
 mod environment;
 mod error;
 mod forge;
+#[cfg(test)]
+mod fuzz;
 mod http;
 mod journal;
 mod model;
@@ -47,6 +50,7 @@ mod settings;
 mod verify;
 
 pub use council::Proposal;
+pub use disk::read_at_most;
 pub use domain::council::{Decision, MotionType, Recommendation};
 pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};

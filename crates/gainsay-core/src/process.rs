@@ -2,6 +2,9 @@
 //!
 //! A child gets the folder and the variables that its caller names, and nothing else.
 
+#[cfg(target_os = "linux")]
+pub mod keeper;
+
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -19,6 +22,7 @@ const DRAIN: Duration = Duration::from_millis(250);
 pub struct Process {
     command: Command,
     input: Vec<u8>,
+    /// It ends all that it started when sent `SIGTERM`, and so must not be killed.
     ends_its_family: bool,
 }
 
@@ -93,21 +97,19 @@ impl Process {
         &mut self.command
     }
 
-    /// Marks a process that ends all it started when sent `SIGTERM`, and so must not be killed.
-    #[cfg(target_os = "linux")]
-    pub fn ends_its_family(mut self) -> Self {
-        self.ends_its_family = true;
-        self
-    }
-
     /// Runs a program that is not trusted to end, in a process group of its own.
     ///
-    /// Whatever it started is ended when it exits, passes a limit, or this future is dropped.
+    /// Whatever it started is ended when it exits, passes a limit, or this future is dropped. On
+    /// Linux, so it is when gainsay itself is killed.
     pub async fn supervise(self, limits: Limits) -> io::Result<Output> {
+        #[cfg(target_os = "linux")]
+        if keeper::is_supported() {
+            return keeper::keep(self).supervise_with(limits, |_| std::future::pending()).await;
+        }
         self.supervise_with(limits, |_| std::future::pending()).await
     }
 
-    /// As [`Self::supervise`], with one more limit: the process is ended when `watch` returns.
+    /// As [`Self::supervise`], but the caller adds the keeper, and a limit: that `watch` returns.
     pub async fn supervise_with<Watch: Future<Output = Ending>>(
         self,
         limits: Limits,

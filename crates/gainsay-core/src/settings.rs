@@ -271,7 +271,14 @@ impl Settings {
 /// Patterns as in `.gitignore`: one with no slash matches at any depth, and a folder its contents.
 pub fn globs(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
+    // Braces within braces are expanded by recursion.
+    const MAX_BYTES: usize = 1000;
     for pattern in patterns {
+        if pattern.len() > MAX_BYTES {
+            return Err(Error::input(format!(
+                "`{pattern:.40}…` is past the limit of {MAX_BYTES} bytes for a pattern"
+            )));
+        }
         let trimmed = pattern.trim_end_matches('/');
         let anywhere = if trimmed.contains('/') { "" } else { "**/" };
         let trimmed = trimmed.trim_start_matches("./").trim_start_matches('/');

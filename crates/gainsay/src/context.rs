@@ -1,10 +1,11 @@
 //! What the process knows of its surroundings: the only place that reads them.
 
-use std::io::Read;
+use std::env;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use etcetera::BaseStrategy;
+pub use gainsay_core::read_at_most;
 use gainsay_core::{Environment, Error, Folders, Project, Result, Settings};
 
 pub struct Context {
@@ -59,20 +60,11 @@ impl Context {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|error| cannot("read", path, &error))
-}
-
-/// All of an input, unless it has more than `megabytes`.
-pub fn read_at_most(input: impl Read, megabytes: u64, what: &str) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = input.take((megabytes << 20) + 1).read_to_end(&mut bytes);
-    match read.map_err(|error| Error::input(format!("cannot read {what}: {error}")))? as u64
-        > megabytes << 20
-    {
-        true => Err(Error::input(format!("{what} is larger than the limit of {megabytes} MiB"))),
-        false => Ok(bytes),
-    }
+/// A file that a person wrote.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    const MAX_MEGABYTES: u64 = 1;
+    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
+    read_at_most(file, MAX_MEGABYTES, &path.display().to_string())
 }
 
 pub fn cannot(action: &str, path: &Path, error: &std::io::Error) -> Error {

@@ -4,10 +4,14 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::domain::text::squeeze;
+use crate::domain::text::{clip, squeeze};
 use crate::error::{Error, Result};
 
 pub const FILE: &str = "council-fix-registry.md";
+
+/// Each row carries its headings, and may need a bar for each column.
+const MAX_HEADING_BYTES: usize = 100;
+const MAX_COLUMNS: usize = 100;
 
 const DESCRIPTION: &str = "fixdescription";
 const RESOLVED_BY: &str = "resolvedby";
@@ -49,9 +53,10 @@ fn entries(text: &str) -> Result<Vec<Entry>> {
     for (index, cells) in lines.iter().enumerate().filter(|(_, cells)| !is_rule(cells)) {
         let texts = cells.iter().map(|it| squeeze(&text[it.clone()]).replace("\\|", "|"));
         let texts = texts.collect_vec();
-        let column = |name| texts.iter().position(|text| key(text) == name);
+        let column = |name| texts.iter().take(MAX_COLUMNS).position(|text| key(text) == name);
         if let (Some(_), Some(resolved)) = (column(DESCRIPTION), column(RESOLVED_BY)) {
-            (headings, has_table) = (Some((texts, resolved)), true);
+            let texts = texts.iter().map(|text| clip(text, MAX_HEADING_BYTES).into_owned());
+            (headings, has_table) = (Some((texts.collect_vec(), resolved)), true);
         } else if lines.get(index + 1).is_some_and(|next| is_rule(next)) {
             // Another table begins.
             headings = None;
@@ -130,6 +135,23 @@ mod tests {
     fn table_without_its_headings_is_refused() {
         assert!(open_rows("| a.md | Cache | x | |\n").is_err());
         assert!(open_rows("# Registry\n\n").unwrap().is_empty());
+    }
+
+    #[test]
+    fn fuzzed_table_has_no_open_row_once_all_are_marked() {
+        let sample = "# Fixes\n\n| Fix Description | Note | Resolved By |\r\n|---|:-:|-|\n\
+            | a \\| b | é | |\n| c | | old.md |\nd | e\n| f | | — |\n\nWho | When\n-|-\nx | y\n";
+        crate::fuzz::text(&[sample], |text| {
+            if open_rows(text).is_ok() {
+                assert_eq!(open_rows(&resolved(text)).unwrap(), Vec::<Row>::new());
+            }
+        });
+    }
+
+    #[test]
+    fn long_heading_is_not_copied_into_every_row() {
+        let rows = open_rows(&format!("Fix Description|Resolved By|{}\na|-|b", "x".repeat(9999)));
+        assert!(rows.unwrap()[0][1].0.len() < 200);
     }
 
     proptest! {

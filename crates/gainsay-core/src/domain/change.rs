@@ -113,7 +113,10 @@ impl FileChange {
 impl Hunk {
     pub fn between(base: impl AsRef<[u8]>, head: impl AsRef<[u8]>) -> Vec<Self> {
         let input = InternedInput::new(base.as_ref(), head.as_ref());
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        // The histogram reads better, but takes a pass over the file for each hunk.
+        let is_long = input.before.len().max(input.after.len()) > 5000;
+        let algorithm = if is_long { Algorithm::Myers } else { Algorithm::Histogram };
+        let mut diff = Diff::compute(algorithm, &input);
         diff.postprocess_lines(&input);
         let from_one = |lines: Range<u32>| lines.start + 1..lines.end + 1;
         let hunks = diff.hunks();
@@ -147,6 +150,33 @@ mod tests {
     use super::*;
     use crate::domain::samples::seeded;
 
+    fn assert_hunks_turn(base: &str, head: &str) {
+        let [old, new] = [base, head].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+        let (mut turned, mut next) = (Vec::<&str>::new(), 0);
+        for Hunk { removed, added } in Hunk::between(base, head) {
+            turned.extend(&old[next..removed.start as usize - 1]);
+            turned.extend(&new[added.start as usize - 1..added.end as usize - 1]);
+            next = removed.end as usize - 1;
+        }
+        turned.extend(&old[next..]);
+        assert!(turned == new);
+    }
+
+    #[test]
+    fn long_files_of_few_distinct_lines_are_compared_in_one_pass() {
+        let repeated = "a\n".repeat(500_000);
+        assert_hunks_turn(&format!("b\n{repeated}b\n"), &format!("c\n{repeated}c\n"));
+    }
+
+    #[test]
+    fn fuzzed_halves_are_turned_into_each_other() {
+        let sample = "if a {\n  b\n}\n\nc\r\nd\n~if a {\n  e\n}\n\nif a {\n  b\n}\nd";
+        crate::fuzz::text(&[sample], |text| {
+            let (base, head) = text.split_once('~').unwrap_or((sample, text));
+            assert_hunks_turn(base, head);
+        });
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
@@ -155,13 +185,7 @@ mod tests {
             base in r"(a|b|\+\+\+ c|@@|\r|\n){0,40}",
             head in r"(a|b|\+\+\+ c|@@|\r|\n){0,40}",
         ) {
-            let mut lines: Vec<_> = base.split_inclusive('\n').collect();
-            let new: Vec<_> = head.split_inclusive('\n').collect();
-            let indices = |lines: &Range<u32>| lines.start as usize - 1..lines.end as usize - 1;
-            for hunk in Hunk::between(&base, &head).iter().rev() {
-                lines.splice(indices(&hunk.removed), new[indices(&hunk.added)].iter().copied());
-            }
-            prop_assert_eq!(lines.concat(), head.clone());
+            assert_hunks_turn(&base, &head);
         }
     }
 }

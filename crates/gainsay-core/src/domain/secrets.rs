@@ -3,15 +3,20 @@
 //! Only runs of characters that cannot be code are masked, so a change cannot hide behind a mask.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex::Regex;
 
 use super::paths;
 use super::text::pattern;
 
 pub const MASK: &str = "[masked]";
+
+/// A search takes some thirty times the size of what it looks for.
+const MAX_KNOWN_BYTES: usize = 4 << 20;
 
 /// A secret's place in a text.
 #[derive(Debug, PartialEq)]
@@ -36,10 +41,13 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
           | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | glpat-[\w-]{20,}
           | xox[abeprs]-[A-Za-z0-9-]{10,} | sk-[\w-]{20,} | [rs]k_(?:live|test)_[A-Za-z0-9]{16,}
           | AIza[\w-]{35} | npm_[A-Za-z0-9]{36} | pypi-AgE[\w-]{40,} | hf_[A-Za-z0-9]{30,}
-          | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}
         )",
     )
 });
+
+/// Among the others, its unfinished start would be followed to its end again after each of them.
+static WEB_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}"));
 
 static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -69,7 +77,8 @@ pub fn find(text: &str) -> Vec<Secret> {
     // `sk-` also starts ordinary hyphenated names, which have no digits or capitals.
     let random =
         |token: &str| token.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
-    let tokens = TOKEN.find_iter(text).filter(|token| random(token.as_str())).map(|it| it.range());
+    let tokens = TOKEN.find_iter(text).chain(WEB_TOKEN.find_iter(text));
+    let tokens = tokens.filter(|token| random(token.as_str())).map(|it| it.range());
 
     let keys = KEY_BLOCK.captures_iter(text).filter_map(|block| block.get(1)).flat_map(|body| {
         let runs = KEY_MATERIAL.find_iter(body.as_str());
@@ -140,7 +149,11 @@ fn mixes_letters_and_digits(value: &str) -> bool {
 
 /// Values that are known to be secret, whatever they look like.
 #[derive(Clone, Default)]
-pub struct KnownSecrets(Vec<String>);
+pub struct KnownSecrets {
+    values: BTreeSet<String>,
+    bytes: usize,
+    search: OnceLock<AhoCorasick>,
+}
 
 impl KnownSecrets {
     /// Learns a value, unless it is so plain that masking it would blank out ordinary words.
@@ -153,10 +166,10 @@ impl KnownSecrets {
 
     /// Learns a value that stands where only a key can, however plain it looks.
     pub fn learn_key(&mut self, value: &str) {
-        if value.len() >= 6 && value != MASK && !self.0.iter().any(|known| known == value) {
-            // The longest goes first, since one value may contain another.
-            let at = self.0.partition_point(|known| known.len() > value.len());
-            self.0.insert(at, value.to_owned());
+        let fits = value.len() >= 6 && self.bytes + value.len() <= MAX_KNOWN_BYTES;
+        if fits && value != MASK && self.values.insert(value.to_owned()) {
+            self.bytes += value.len();
+            self.search.take();
         }
     }
 
@@ -175,12 +188,24 @@ impl KnownSecrets {
     }
 
     pub fn learn_all(&mut self, others: &Self) {
-        others.0.iter().for_each(|value| self.learn_key(value));
+        others.values.iter().for_each(|value| self.learn_key(value));
     }
 
     /// Masks the known values, and nothing else.
     pub fn hide(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+        let search = self.search.get_or_init(|| {
+            let mut search = AhoCorasick::builder();
+            // One value may contain another.
+            search.match_kind(MatchKind::LeftmostLongest);
+            search.kind(Some(AhoCorasickKind::NoncontiguousNFA));
+            search.build(&self.values).expect("their size is bounded")
+        });
+        let mut hidden = String::with_capacity(text.len());
+        search.replace_all_with(text, &mut hidden, |_, _, hidden| {
+            *hidden += MASK;
+            true
+        });
+        hidden
     }
 
     /// Masks the known values and whatever else looks like a secret.
@@ -242,6 +267,33 @@ mod tests {
         known.learn_variable("PWD", "/home/some/folder");
         let text = "debug zq81x7b2 correct horse battery /home/some/folder";
         assert_eq!(known.mask(text), "debug [masked] [masked] /home/some/folder");
+    }
+
+    #[test]
+    fn many_known_values_and_a_run_of_tokens_are_masked_in_one_pass() {
+        let lines: String = (0..50_000).map(|number| format!("value-{number:06}\n")).collect();
+        let mut known = KnownSecrets::default();
+        known.learn_credential_file(&lines);
+        assert!(known.hide(&lines) == "[masked]\n".repeat(50_000));
+        let run = |token| format!("eyJ-{token}-").repeat(50_000);
+        assert!(mask(&run("AKIA0123456789ABCDEF")) == run(MASK));
+    }
+
+    #[test]
+    fn fuzzed_text_keeps_its_lines_and_loses_a_token_that_is_added() {
+        let samples = [
+            "token=a1b2c3d4e5f6g\r\npassword: \"é1\" 'x://u:pass@h' Bearer a1b2c3d4e5f6a1b2c3d4e5f6\n",
+            "-----BEGIN PRIVATE KEY-----\nAb1/Ab1=\n-----END PRIVATE KEY-----\nexport A = é\n",
+            "eyJa1b2c3d4e5.eyJa1b2c3d4e5.a1b2c3d4e5f6-AKIA0123456789ABCDEF-sk-a1b2c3d4e5f6a1b2c3d4",
+        ];
+        let token = format!("ghp_{}", "Zq7".repeat(12));
+        crate::fuzz::text(&samples, |text| {
+            let text = format!("{text} {token}");
+            for path in ["a.py", ".env"] {
+                let masked = mask_file(path, &text);
+                assert!(masked.lines().count() == text.lines().count() && !masked.contains(&token));
+            }
+        });
     }
 
     proptest! {

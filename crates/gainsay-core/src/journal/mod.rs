@@ -6,11 +6,13 @@ mod dismissals;
 mod effects;
 mod runs;
 
-use std::fs::{self, File};
+use std::fmt::Display;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -18,10 +20,13 @@ use serde::de::DeserializeOwned;
 pub use effects::PendingRequest;
 pub use runs::StoredRun;
 
+use crate::disk::{Turn, create_private_folder};
 use crate::error::{Error, ErrorKind, IoContext, Result};
 
 /// Entry `n` takes a journal from version `n` to the next. A released entry never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+
+const DAMAGED: &str = "it seems damaged, and was left as it is; move it away to start a new one";
 
 pub struct Journal {
     connection: Mutex<Connection>,
@@ -32,32 +37,47 @@ impl Journal {
     pub fn open(folder: &Path) -> Result<Self> {
         create_private_folder(folder)?;
         // SQLite does not wait for another process that is switching to its write-ahead log.
-        let _opening =
-            File::open(folder).and_then(|it| it.lock().map(|()| it)).doing("lock", folder)?;
-        Self::at(folder.join("journal.sqlite"))
+        let turn = Turn::wait_for(folder)?;
+        let path = folder.join("journal.sqlite");
+        match path.metadata() {
+            Err(_) => create(&path, &turn)?,
+            // SQLite would take it for a new one, and delete its log.
+            Ok(file) if file.len() == 0 => return Err(unusable(&path, &"it is empty", DAMAGED)),
+            Ok(_) => {}
+        }
+        let journal = Self::at(path)?;
+        let version = journal.with(|database| {
+            database.busy_timeout(Duration::from_secs(60))?;
+            // Closing would move the log into a file that may be about to be refused.
+            database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            database.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))
+        })?;
+        match usize::try_from(version) {
+            Ok(0) | Err(_) => Err(unusable(&journal.path, &"it is not gainsay's", DAMAGED)),
+            Ok(version) if version > MIGRATIONS.len() => Err(unusable(
+                &journal.path,
+                &"it was written by a newer gainsay",
+                "upgrade gainsay, or set GAINSAY_STATE_DIR to another folder",
+            )),
+            Ok(version) => journal.migrated_from(version),
+        }
     }
 
     /// A journal that is gone when it is dropped.
     pub fn in_memory() -> Result<Self> {
-        Self::at(":memory:".into())
+        Self::at(":memory:".into())?.migrated_from(0)
     }
 
     fn at(path: PathBuf) -> Result<Self> {
         let connection = Connection::open(&path).map_err(|error| explain(&path, &error))?;
-        let journal = Self { connection: Mutex::new(connection), path };
+        Ok(Self { connection: Mutex::new(connection), path })
+    }
 
-        let version = journal.with(|database| {
-            database.busy_timeout(Duration::from_secs(60))?;
-            database.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
-        })?;
-        let Some(migrations) = MIGRATIONS.get(version as usize..) else {
-            let message = format!("{} was written by a newer gainsay", journal.path.display());
-            return Err(Error::new(ErrorKind::Journal, message)
-                .with_hint("upgrade gainsay, or set GAINSAY_STATE_DIR to another folder"));
-        };
-        journal.with(|database| {
+    fn migrated_from(self, version: usize) -> Result<Self> {
+        self.with(|database| {
             database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")?;
-            for (migration, version) in migrations.iter().zip(version + 1..) {
+            database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+            for (migration, version) in MIGRATIONS.iter().zip(1..).skip(version) {
                 let transaction = database.transaction()?;
                 transaction.execute_batch(migration)?;
                 transaction.pragma_update(None, "user_version", version)?;
@@ -65,7 +85,7 @@ impl Journal {
             }
             Ok(())
         })?;
-        Ok(journal)
+        Ok(self)
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
@@ -74,14 +94,18 @@ impl Journal {
     }
 }
 
-/// Makes a folder for the user's eyes only, which git ignores should it lie in a working tree.
-pub fn create_private_folder(folder: &Path) -> Result<()> {
-    use std::os::unix::fs::DirBuilderExt;
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).doing("create", folder)?;
-    if fs::read_dir(folder).doing("read", folder)?.next().is_none() {
-        fs::write(folder.join(".gitignore"), "*\n").doing("write in", folder)?;
+/// A journal appears whole or not at all, so one without its tables can only be damaged.
+fn create(path: &Path, _: &Turn) -> Result<()> {
+    let draft = path.with_extension("draft");
+    // A log whose journal was moved away would be played into the new one.
+    for ending in ["sqlite-wal", "sqlite-shm", "draft", "draft-journal", "draft-wal", "draft-shm"] {
+        let _ = fs::remove_file(path.with_extension(ending));
     }
-    Ok(())
+    let journal = Journal::at(draft.clone())?;
+    journal.with(|it| it.execute_batch("PRAGMA synchronous = OFF"))?;
+    journal.migrated_from(0)?.with(|it| it.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"))?;
+    let synced = fs::File::open(&draft).and_then(|file| file.sync_all());
+    synced.and_then(|()| fs::rename(draft, path)).doing("create", path)
 }
 
 fn explain(path: &Path, error: &rusqlite::Error) -> Error {
@@ -92,9 +116,13 @@ fn explain(path: &Path, error: &rusqlite::Error) -> Error {
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::DatabaseBusy) => {
             "GAINSAY_STATE_DIR puts the journal in another folder"
         }
-        _ => "it seems damaged, and was left as it is; move it away to start a new one",
+        _ => DAMAGED,
     };
-    let message = format!("cannot use the journal {}: {error}", path.display());
+    unusable(path, error, hint)
+}
+
+fn unusable(path: &Path, why: &dyn Display, hint: &str) -> Error {
+    let message = format!("cannot use the journal {}: {why}", path.display());
     Error::new(ErrorKind::Journal, message).with_hint(hint)
 }
 

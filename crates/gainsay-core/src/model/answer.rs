@@ -9,6 +9,9 @@ use super::Step;
 
 const REASONING_TAGS: [&str; 4] = ["think", "thinking", "reasoning", "thought"];
 
+/// Findings are compared in pairs, and most items cost a search or a run.
+const MAX_LIST_ITEMS: usize = 1000;
+
 /// What a step expects from a model.
 pub trait Answer: DeserializeOwned + JsonSchema {
     const STEP: Step;
@@ -26,6 +29,9 @@ pub fn schema<A: Answer>() -> Value {
 /// The final answer in a text, or what is wrong with it, in words for the model.
 pub fn parse<A: Answer>(text: &str) -> Result<A, String> {
     let value = last_answer(text, A::KEYS)?;
+    if has_overlong_list(&value) {
+        return Err(format!("a list in it has more than {MAX_LIST_ITEMS} items"));
+    }
     serde_path_to_error::deserialize(value)
         .map_err(|error| format!("it does not fit the schema: {error}"))
 }
@@ -69,6 +75,14 @@ pub fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
         rest = &rest[length..];
     }
     answer
+}
+
+fn has_overlong_list(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.len() > MAX_LIST_ITEMS || items.iter().any(has_overlong_list),
+        Value::Object(fields) => fields.values().any(has_overlong_list),
+        _ => false,
+    }
 }
 
 fn reasoning_tag(text: &str, opener: &str) -> Option<&'static str> {

@@ -1,11 +1,12 @@
 //! Dismisses findings: for the user in the journal, and for everyone in a file of the repository.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use toml_edit::{ArrayOfTables, DocumentMut};
 
 use super::Project;
+use crate::disk::{Turn, read_if_there};
 use crate::domain::dismissal::{Dismissal, SHARED_FILE, SharedDismissals};
 use crate::domain::text::decode;
 use crate::error::{Error, IoContext, Result};
@@ -73,6 +74,7 @@ impl Project {
         fingerprint: &str,
         replacement: Option<&Dismissal>,
     ) -> Result<Option<PathBuf>> {
+        let turn = Turn::wait_for(self.root())?;
         let text = self.shared_text()?;
         if parse(&text, SHARED_FILE)?.iter().all(|it| it.fingerprint != fingerprint)
             && replacement.is_none()
@@ -101,24 +103,12 @@ impl Project {
             )));
         }
         fs::create_dir_all(folder).doing("create", folder)?;
-        let draft = path.with_extension(format!("{fingerprint}.new"));
-        let write = || {
-            io::Write::write_all(
-                &mut fs::File::create_new(&draft)?,
-                document.to_string().as_bytes(),
-            )
-        };
-        write().and_then(|()| fs::rename(&draft, &path)).doing("write", &path)?;
+        turn.write(&path, document.to_string())?;
         Ok(Some(path))
     }
 
     fn shared_text(&self) -> Result<String> {
-        let path = self.root().join(SHARED_FILE);
-        Ok(if path.is_file() {
-            decode(&fs::read(&path).doing("read", &path)?).into_owned()
-        } else {
-            String::new()
-        })
+        Ok(decode(&read_if_there(&self.root().join(SHARED_FILE))?).into_owned())
     }
 }
 

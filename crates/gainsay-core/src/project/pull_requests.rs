@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::Project;
+use crate::disk::create_private_folder;
 use crate::domain::digest;
 use crate::domain::pull_request::{Issue, PullRequest};
 use crate::error::{Error, ErrorKind, Result};
 use crate::forge::{Connection, Reference};
-use crate::journal::create_private_folder;
 use crate::repo::{Origin, Repository, Target};
 
 /// After a push, a forge's API and its refs may disagree for some seconds.

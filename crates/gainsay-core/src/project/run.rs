@@ -5,11 +5,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::plan::{Job, Plan};
+use super::upkeep::Arrival;
 use super::{Council, Project, Review, RunState, Waiting};
+use crate::disk::create_private_folder;
 use crate::domain::digest;
 use crate::engine::{Engine, Event, Flow, Halt, Lab, Observer};
 use crate::error::Result;
-use crate::journal::{Journal, create_private_folder};
+use crate::journal::Journal;
 use crate::model::{Lineup, Workspace};
 use crate::repo::Snapshot;
 use crate::settings::Settings;
@@ -22,6 +24,7 @@ pub(super) struct Run<'a> {
     pub lineup: Lineup,
     /// How far `--max-cost` falls short of a promise, if it does.
     cap_caveat: Option<String>,
+    arrival: Arrival,
 }
 
 impl Project {
@@ -78,7 +81,8 @@ impl<'a> Run<'a> {
         let lineup = Lineup::choose(&plan.models, &plan.folder, &project.environment)?;
         let cap_caveat = lineup.check_cap(plan.settings.max_cost)?;
         plan.models = lineup.settled.clone();
-        Ok(Self { project, plan, snapshot: Arc::new(snapshot), lineup, cap_caveat })
+        let arrival = project.arrive()?;
+        Ok(Self { project, plan, snapshot: Arc::new(snapshot), lineup, cap_caveat, arrival })
     }
 
     /// The id of the latest run that asks the same questions or, if there is none, of a new one.
@@ -94,10 +98,7 @@ impl<'a> Run<'a> {
             &lineup.identity(),
             &questions.to_string(),
         ]);
-        let id = project.journal.enter(command, &identity, plan, fresh)?;
-        project.repository.keep(&id, &pinned.head)?;
-        project.prune(plan.settings.keep_runs)?;
-        Ok(id)
+        project.journal.enter(command, &identity, plan, fresh)
     }
 
     /// Takes a protocol as far as it goes, and stores its result.
@@ -107,11 +108,13 @@ impl<'a> Run<'a> {
         observer: Observer,
         protocol: impl AsyncFnOnce(&Engine) -> Flow<T>,
     ) -> Result<Result<T, Waiting>> {
-        let Self { project, plan, snapshot, lineup, cap_caveat } = self;
+        let Self { project, plan, snapshot, lineup, cap_caveat, arrival } = self;
         observer(Event::Notice(format!("run {id}, {}", lineup.announcement())));
         cap_caveat.into_iter().for_each(|caveat| observer(Event::Notice(caveat)));
         create_private_folder(&project.work_folder)?;
         let mut tenancy = project.occupy(&id, &observer).await?;
+        snapshot.repository.keep(&id, &plan.pinned.head)?;
+        project.prune(arrival, plan.settings.keep_runs)?;
 
         let journal = Arc::clone(&project.journal);
         let engine =

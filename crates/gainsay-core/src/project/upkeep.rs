@@ -21,7 +21,16 @@ pub(super) struct Tenancy {
     _lock: File,
 }
 
+/// Held until a run is occupied. Meanwhile no process prunes, so the run cannot be taken away.
+pub(super) struct Arrival(File);
+
 impl Project {
+    pub(super) fn arrive(&self) -> Result<Arrival> {
+        let path = self.lock_path("arrivals");
+        let lock = File::create(&path).and_then(|it| it.lock_shared().map(|()| it));
+        Ok(Arrival(lock.doing("lock", &path)?))
+    }
+
     /// Waits until no other process works on this run, whose answers are then there to reuse.
     pub(super) async fn occupy(&self, run: &str, observer: &Observer) -> Result<Tenancy> {
         let mut notice =
@@ -43,12 +52,16 @@ impl Project {
     }
 
     /// Removes all but the latest runs, with their trees and refs. Dismissals are not touched.
-    pub(super) fn prune(&self, kept: Option<NonZeroU32>) -> Result<()> {
+    pub(super) fn prune(&self, arrival: Arrival, kept: Option<NonZeroU32>) -> Result<()> {
+        // The last to arrive prunes for all.
+        if arrival.0.unlock().is_err() || arrival.0.try_lock().is_err() {
+            return Ok(());
+        }
         for run in self.journal.runs_beyond(kept.map_or(KEPT_RUNS, NonZeroU32::get))? {
             let Some(_lock) = self.try_lock(&run)? else { continue };
-            let (_, plan) = self.stored_plan(Some(&run))?;
-            // A repository that is gone or broken has no ref worth failing a review for.
-            let _ = self.repository_at(&plan.root).and_then(|repository| repository.release(&run));
+            // A plan or a repository that is gone or broken has no ref worth failing a review for.
+            let plan = self.stored_plan(Some(&run));
+            let _ = plan.and_then(|(_, plan)| self.repository_at(&plan.root)?.release(&run));
             let _ = fs::remove_dir_all(self.folder_of(&run));
             self.journal.forget(&run)?;
             let _ = fs::remove_file(self.lock_path(&run));

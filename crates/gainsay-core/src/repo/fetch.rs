@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::git::{Git, Repository};
+use crate::disk::Turn;
 use crate::domain::{digest, secrets};
 use crate::environment::Environment;
 use crate::error::{Error, ErrorKind, IoContext, Result};
@@ -33,8 +34,11 @@ impl Repository {
         // A hook's variables would lead git back to the user's repository.
         let environment = environment.without_repository();
         fs::create_dir_all(folder).doing("create", folder)?;
-        let lock = fs::File::open(folder).and_then(|it| it.lock().map(|()| it));
-        let _alone = lock.doing("lock", folder)?;
+        let _turn = Turn::wait_for(folder)?;
+        // Only an `init` that was killed can have left these.
+        for lock in [".git/config.lock", ".git/HEAD.lock"] {
+            let _ = fs::remove_file(folder.join(lock));
+        }
         let git = Process::new("git", folder).envs(environment.iter());
         Git(git.args(["init", "--quiet", "--template="])).text()?;
         Self::around(folder, folder, &environment)

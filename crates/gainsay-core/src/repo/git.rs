@@ -91,14 +91,22 @@ impl Repository {
 
     /// Makes the repository that stands in for a plain folder's, if it is not there yet.
     pub(super) fn ensure_exists(&self) -> Result<()> {
-        let exclude = self.git_dir.join("info/exclude");
-        if !self.is_plain_folder || exclude.exists() {
+        if !self.is_plain_folder || self.git_dir.exists() {
             return Ok(());
         }
-        let info = self.git_dir.join("info");
-        fs::create_dir_all(&info).doing("create", &info)?;
-        self.git(["init", "--quiet", "--template=", "--object-format=sha1"]).text()?;
-        fs::write(&exclude, IGNORED_IN_PLAIN_FOLDERS.replace(' ', "\n")).doing("write", &exclude)
+        let stand_ins = self.git_dir.parent().expect("a stand-in lies among the others");
+        fs::create_dir_all(stand_ins).doing("create", stand_ins)?;
+        // It appears whole, since git cannot finish an `init` that was killed or runs twice at once.
+        let draft = tempfile::tempdir_in(stand_ins).doing("write in", stand_ins)?;
+        let init = self.git(["init", "--quiet", "--template=", "--object-format=sha1"]);
+        init.env("GIT_DIR", draft.path()).text()?;
+        let info = draft.path().join("info");
+        let finished = fs::create_dir(&info)
+            .and_then(|()| {
+                fs::write(info.join("exclude"), IGNORED_IN_PLAIN_FOLDERS.replace(' ', "\n"))
+            })
+            .and_then(|()| fs::rename(&draft, &self.git_dir));
+        if self.git_dir.exists() { Ok(()) } else { finished.doing("create", &self.git_dir) }
     }
 
     pub(super) fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
@@ -116,9 +124,15 @@ impl Repository {
         Git(process.args(args))
     }
 
-    /// Keeps a run's commits from garbage collection.
+    /// Keeps a run's commits from garbage collection. The caller has the run to itself.
     pub fn keep(&self, run: &str, commit: &str) -> Result<()> {
-        self.git(["update-ref", &format!("refs/gainsay/{run}"), commit]).text().map(drop)
+        let name = format!("refs/gainsay/{run}");
+        let update = || self.git(["update-ref", &name, commit]).text().map(drop);
+        // A lock that outlasts git's patience was left by a git that was killed.
+        update().or_else(|error| {
+            fs::remove_file(self.common_dir.join(format!("{name}.lock"))).map_err(|_| error)?;
+            update()
+        })
     }
 
     pub fn release(&self, run: &str) -> Result<()> {

@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 static HUNK_HEADER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@").expect("it is valid"));
 
+/// Ten times what a change may have, since context and skipped files count here too.
+const MAX_LINES: usize = 2_000_000;
+
 pub struct Patch(Vec<u8>);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +28,9 @@ impl Patch {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let has_mark = encoding_rs::Encoding::for_bom(bytes).is_some();
         let bytes = if has_mark { decode(bytes).into_owned().into_bytes() } else { bytes.to_vec() };
+        if memchr::memchr_iter(b'\n', &bytes).count() > MAX_LINES {
+            return Err(Error::input("the patch is past the limit of 2,000,000 lines"));
+        }
         let mut lines: Vec<_> = bytes.split(|&byte| byte == b'\n').collect();
         lines.pop_if(|last| last.is_empty());
         // A carriage return on a hunk's header was added by an editor, to every line.
@@ -137,6 +143,19 @@ mod tests {
     fn next_file_and_mail_signature_end_a_hunk() {
         let two = patch(1, 1, "-a\n+b\n").repeat(2) + "-- \n2.47.0\n";
         assert!(Patch::parse(two.as_bytes()).is_ok());
+    }
+
+    #[test]
+    fn fuzzed_patch_is_refused_or_keeps_its_lines() {
+        let header = "diff --git a/f b/f\nindex 1..2 100644\n";
+        let last = "-a\n\\ No newline at end of file\n+b\n-- \n2.47.0\n";
+        let sample = header.to_owned() + &patch(3, 3, " é\n\n-a\n+b\n") + &patch(1, 1, last);
+        crate::fuzz::bytes(&[&sample, &sample.replace('\n', "\r\n")], |bytes| {
+            if let Ok(patch) = Patch::parse(bytes) {
+                patch.has_prefixes();
+                assert_eq!(decode(&patch.0).lines().count(), decode(bytes).lines().count());
+            }
+        });
     }
 
     proptest! {

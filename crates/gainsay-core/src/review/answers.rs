@@ -163,6 +163,21 @@ mod tests {
     }
 
     #[test]
+    fn fuzzed_answer_is_read_the_same_after_a_draft() {
+        let review = r#"<think>{"findings": []}</think> For `{x}`:
+```json
+{"summary": "é \u00e9", "verdict": "approve", "responses": [{"finding": "F1", "stance": "agree"}],
+ "findings": [{"title": "t", "severity": "p1", "file": "a.py", "line": [1, 2], "quote": "x",
+   "reproduction": {"files": [{"path": "r", "content": ""}], "command": "sh r", "expect": "x"}}]}
+```"#;
+        crate::fuzz::text(&[review], |text| {
+            let _ = (parse::<Examination>(text), parse::<Replies>(text), parse::<Attempt>(text));
+            let count = |text: &str| parse::<Review>(text).ok().map(|it| it.findings.len());
+            assert_eq!(count(text), count(&format!("<think>{{\"findings\": []}}</think>{text}")));
+        });
+    }
+
+    #[test]
     fn unknown_severity_is_sent_back_with_its_place() {
         assert!(claim(json!({"severity": "huge"})).unwrap_err().contains("findings[0].severity"));
     }

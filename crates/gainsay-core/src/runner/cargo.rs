@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Failure, Results, Status, TestId, part, sections};
+use super::{Failure, Results, Status, TestId, part, sections, shared};
 use crate::domain::text::pattern;
 
 pub const COMMAND: &str = "cargo test --workspace --no-fail-fast";
@@ -65,8 +65,9 @@ struct Target {
 
 impl Target {
     fn of(heading: &regex::Captures) -> Self {
-        let (source, binary) = (part(heading, "source"), part(heading, "binary"));
-        let (name, flags) = match part(heading, "documented") {
+        let [source, binary, documented] =
+            ["source", "binary", "documented"].map(|name| shared(part(heading, name)));
+        let (name, flags) = match documented {
             "" if source.is_empty() => (String::new(), vec![]),
             "" if source.starts_with("tests/") => {
                 let target = source.trim_end_matches("/main.rs").trim_end_matches(".rs");

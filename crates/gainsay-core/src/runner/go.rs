@@ -1,17 +1,20 @@
 //! `go test`: each package's tests, and then a line that names the package.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Failure, Results, Status, TestId, headline, part, sections};
-use crate::domain::text::pattern;
+use super::{Failure, Results, Status, TestId, headline, part, sections, shared};
+use crate::domain::text::{clip, pattern};
 
 pub const COMMAND: &str = "go test ./...";
 
 pub const OPTIONS: &str = r#"GOFLAGS="$GOFLAGS -v""#;
+
+/// One package's errors may stand for those of all others.
+const ERROR_BYTES: usize = 2000;
 
 static PACKAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^(?<word>ok  |FAIL|\?   )\t(?<package>\S+)(?<rest>.*)$"));
@@ -27,11 +30,13 @@ static LOGGED_AT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*\S+\.go:\
 
 pub fn read(output: &str, results: &mut Results) {
     let errors = COMPILER_ERRORS.captures_iter(output);
-    let errors = errors.map(|it| (part(&it, "package"), part(&it, "errors"))).collect_vec();
-    let by_package: HashMap<_, _> = errors.iter().copied().collect();
+    let errors = errors.map(|it| (part(&it, "package"), clip(part(&it, "errors"), ERROR_BYTES)));
+    let errors = errors.collect_vec();
+    let by_package: HashMap<_, _> = errors.iter().map(|(package, text)| (*package, text)).collect();
     let mut start = 0;
     for line in PACKAGE.captures_iter(output) {
-        let (package, printed) = (part(&line, "package"), &output[start..line.get_match().start()]);
+        let package = shared(part(&line, "package"));
+        let printed = &output[start..line.get_match().start()];
         start = line.get_match().end();
         let (ran, has_failure) = read_package(package, printed, results);
         let is_unlisted = ran == 0 && part(&line, "word") == "ok  " && !printed.contains("=== RUN");
@@ -39,9 +44,10 @@ pub fn read(output: &str, results: &mut Results) {
 
         if part(&line, "word") == "FAIL" && !has_failure {
             // A package also fails to build when one that it imports does.
-            let errors = by_package.get(package).or(errors.first().map(|(_, errors)| errors));
+            let errors =
+                by_package.get(package).copied().or(errors.first().map(|(_, errors)| errors));
             let errors = errors.filter(|_| part(&line, "rest").ends_with("failed]"));
-            let text = errors.unwrap_or(&printed).trim();
+            let text = errors.map_or(printed, |errors| errors).trim();
             let message = if errors.is_some() { text } else { headline(text) };
             let failure = Failure {
                 message: LOGGED_AT.replace_all(message, "").into_owned(),
@@ -71,9 +77,12 @@ fn read_package(package: &str, output: &str, results: &mut Results) -> (usize, b
     named("SKIP").for_each(|name| results.record(TestId::new(package, name), Status::Skipped));
 
     // A test fails with its subtests, which say more.
-    let parents: HashSet<_> =
-        named("FAIL").flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at])).collect();
-    for name in named("FAIL").filter(|name| !parents.contains(name)) {
+    let failed: BTreeSet<_> = named("FAIL").collect();
+    let is_parent = |name: &str| {
+        let start = format!("{name}/");
+        failed.range(start.as_str()..).next().is_some_and(|next| next.starts_with(&start))
+    };
+    for &name in failed.iter().filter(|name| !is_parent(name)) {
         let text = printed[name].trim_matches('\n');
         let message = text.split("\n\ngoroutine ").next().unwrap_or_default();
         let only = name.split('/').map(|level| format!("^{}$", regex::escape(level))).join("/");
@@ -85,5 +94,5 @@ fn read_package(package: &str, output: &str, results: &mut Results) -> (usize, b
         };
         results.record(TestId::new(package, name), Status::Failed(failure));
     }
-    (named("PASS").count() + named("FAIL").count(), named("FAIL").next().is_some())
+    (named("PASS").count() + named("FAIL").count(), !failed.is_empty())
 }

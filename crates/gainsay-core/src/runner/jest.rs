@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::node::Nesting;
-use super::{Failure, Results, Status, TestId, part, sections};
+use super::{Failure, Results, Status, TestId, part, sections, shared};
 use crate::domain::text::pattern;
 
 const FAILED_TO_LOAD: &str = "Test suite failed to run";
@@ -37,7 +37,7 @@ pub fn read(output: &str, results: &mut Results) {
     }
     for (heading, block) in sections(output, &FILE) {
         if let Some(file) = heading.name("file") {
-            read_file(file.as_str(), block, results);
+            read_file(shared(file.as_str()), block, results);
         }
     }
     for totals in TOTALS.captures_iter(output) {

@@ -104,6 +104,11 @@ fn sections<'a>(text: &'a str, heading: &Regex) -> Vec<(regex::Captures<'a>, &'a
         .collect()
 }
 
+/// The start of a name that is copied into each test below it. Real ones are shorter.
+fn shared(name: &str) -> &str {
+    &name[..name.floor_char_boundary(500)]
+}
+
 /// The text of a group that may not have taken part in a match.
 fn part<'a>(captures: &regex::Captures<'a>, name: &str) -> &'a str {
     captures.name(name).map_or("", |it| it.as_str())

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Failure, Results, Status, TestId, headline, part, sections};
+use super::{Failure, Results, Status, TestId, headline, part, sections, shared};
 use crate::domain::text::pattern;
 
 pub const COMMAND: &str = "node --test";
@@ -44,16 +44,18 @@ pub fn read(output: &str, results: &mut Results) {
     }
 }
 
-/// The titles of the tests that a line stands within, each with its indentation.
+/// The full names of the tests that a line stands within, each with its indentation.
 #[derive(Default)]
-pub struct Nesting<'a>(Vec<(usize, &'a str)>);
+pub struct Nesting(Vec<(usize, String)>);
 
-impl<'a> Nesting<'a> {
+impl Nesting {
     /// Moves to a title, and returns its full name.
-    pub fn enter(&mut self, indent: &str, title: &'a str) -> String {
+    pub fn enter(&mut self, indent: &str, title: &str) -> String {
         while self.0.pop_if(|(outer, _)| *outer >= indent.len()).is_some() {}
-        self.0.push((indent.len(), title));
-        self.0.iter().map(|(_, title)| title).join(" › ")
+        let name =
+            self.0.last().map_or(title.to_owned(), |(_, outer)| format!("{outer} › {title}"));
+        self.0.push((indent.len(), shared(&name).to_owned()));
+        name
     }
 }
 
@@ -73,7 +75,8 @@ fn read_tap(output: &str, results: &mut Results) {
                 let file = LOCATION.captures(report).map(|it| it[1].to_owned());
                 let error = TAP_ERROR.captures(report).map(|it| it[1].to_owned());
                 let error = error.unwrap_or_default();
-                let printed = before.lines().filter_map(|it| it.strip_prefix("# ")).join("\n");
+                let printed = std::mem::take(&mut before).lines();
+                let printed = printed.filter_map(|it| it.strip_prefix("# ")).join("\n");
                 fail(
                     &name,
                     file.as_deref(),

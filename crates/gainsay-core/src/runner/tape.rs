@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{Failure, Results, Status, TestId, part, sections};
+use super::{Failure, Results, Status, TestId, part, sections, shared};
 use crate::domain::text::pattern;
 
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -26,7 +26,7 @@ pub fn read(output: &str, results: &mut Results) {
         if let Ok(planned) = part(&line, "planned").parse() {
             results.count(planned);
         } else if line.name("title").is_some() {
-            title = Some(part(&line, "title")).filter(|_| has_titles);
+            title = Some(shared(part(&line, "title"))).filter(|_| has_titles);
         } else if line.name("word").is_some() && line.name("skip").is_none() {
             let assertion = part(&line, "assertion");
             let status = match part(&line, "word") {

@@ -64,6 +64,37 @@ fn output_of_an_unknown_program_has_no_results() {
 }
 
 #[test]
+fn fuzzed_output_keeps_each_name_within_its_quotes() {
+    crate::fuzz::text(&SAMPLES.map(|(_, output)| output), |output| {
+        let mut results = read(output);
+        results.blame_the_command(output);
+        for (_, failure) in results.failures() {
+            Obstacle::in_message(&failure.message);
+            if let Some(alone) = &failure.alone {
+                assert_eq!(&shell_words::join(shell_words::split(alone).unwrap()), alone);
+            }
+        }
+    });
+}
+
+#[test]
+fn long_heading_is_not_copied_into_every_test() {
+    let long = "x".repeat(5000);
+    for output in [
+        format!("   Doc-tests {long}\n\nrunning 1 test\ntest a ... FAILED\n"),
+        format!("--- FAIL: a (0s)\nFAIL\t{long}\n"),
+        format!("# a\na.go:1: {long}\nFAIL\tb [build failed]\n"),
+        format!("FAIL {long}.js\n  ● a\nTest Suites: 1\nTests: 1 failed\n"),
+        format!("\n# Subtest: {long}\n    not ok 1 - a\n"),
+        format!("TAP version 13\n# {long}\nnot ok 1 a\n"),
+    ] {
+        let results = read(&output);
+        let sizes = results.failures().map(|it| format!("{it:?}").len()).collect_vec();
+        assert!(matches!(sizes[..], [..5000]), "{output:.30}: {sizes:?}");
+    }
+}
+
+#[test]
 fn lacking_surroundings_are_told_from_faults() {
     let missing = |name: &str| Some(Obstacle::Missing(name.to_owned()));
     for (message, obstacle) in [

@@ -80,6 +80,9 @@ impl Bench {
             time: job.time,
         };
         let (ending, output) = self.shared.launch(launch).await?;
+        if ran_out_of_space(copy.folder.path(), &output)? {
+            return Err(io::Error::other("the disk is full; free some space, or set TMPDIR"));
+        }
 
         let (shared, stage) = (Arc::clone(&self.shared), Arc::clone(&self.stage));
         let (execution, shelf) = blocking(move || {
@@ -202,4 +205,12 @@ impl Shared {
         }
         String::from_utf8_lossy(&text).into_owned()
     }
+}
+
+/// Such a run says nothing about the code. A program that complained may have tidied up since.
+fn ran_out_of_space(folder: &Path, output: &[u8]) -> io::Result<bool> {
+    let complained = memchr::memmem::find(output, b"No space left on device").is_some();
+    let disk = rustix::fs::statvfs(folder)?;
+    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+    Ok(disk.f_blocks > 0 && free < if complained { 1 << 30 } else { 1 })
 }

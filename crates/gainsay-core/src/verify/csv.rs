@@ -34,6 +34,8 @@ struct Row {
     line: u64,
     last_line: u64,
     cells: Vec<String>,
+    /// The number of cells, without the empty ones at the end.
+    width: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +64,7 @@ pub fn read(
         Some(line) => row.line < line,
         // Padded to two cells, a title looks like a header with an unnamed column.
         None => {
-            row.width() == 1 && width > 1 && (width > 2 || row.cells.len() == 1)
+            row.width == 1 && width > 1 && (width > 2 || row.cells.len() == 1)
                 || row.cells[0].starts_with("sep=")
         }
     };
@@ -98,7 +100,8 @@ fn shape(sample: &[u8], given: Option<u8>) -> (u8, usize) {
         let rows = Rows::new(sample, delimiter).map_while(Result::ok).collect_vec();
         let sizes = rows.iter().map(|row| row.cells.len()).filter(|&size| size > 1).counts();
         let (alike, size) = sizes.into_iter().map(|(size, rows)| (rows, size)).max()?;
-        let filled = rows.iter().filter(|row| row.cells.len() == size).map(Row::width).max()?;
+        let filled =
+            rows.iter().filter(|row| row.cells.len() == size).map(|row| row.width).max()?;
         // A few values with a comma in them do not make the rows before them titles.
         let is_table = 2 * alike >= rows.len();
         Some(((alike, size), delimiter, if is_table { filled } else { 1 }))
@@ -108,11 +111,6 @@ fn shape(sample: &[u8], given: Option<u8>) -> (u8, usize) {
 }
 
 impl Row {
-    /// The number of cells, without the empty ones at the end.
-    fn width(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
     fn position(&self, column: &str, has_header: bool) -> Result<usize, String> {
         let by_number = column.parse::<usize>().ok().filter(|_| !has_header);
         let by_number = by_number.filter(|number| (1..=self.cells.len()).contains(number));
@@ -133,9 +131,8 @@ impl Row {
         let is_number = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit());
         let is_data = is_number(&self.cells[0]) || self.cells.iter().any(|it| it.contains('@'));
         let stands_apart = next.is_some_and(|next| next.line > self.last_line + 1);
-        let is_title =
-            self.cells[0].starts_with('#') && self.cells[0].len() > 1 && self.width() == 1
-                || stands_apart && (self.width() == 1 || self.cells.iter().any(is_number));
+        let is_title = self.cells[0].starts_with('#') && self.cells[0].len() > 1 && self.width == 1
+            || stands_apart && (self.width == 1 || self.cells.iter().any(is_number));
         match is_data || is_title {
             true => Err(self.doubt("it looks like data or a title")),
             false => Ok(()),
@@ -144,12 +141,12 @@ impl Row {
 
     fn check_against(&self, first: &Self, layout: Layout) -> Result<(), String> {
         let (line, has_header) = (self.line, layout.header_line != Some(0));
-        let names_too_few = self.width() > first.width() && layout.header_line.is_none();
+        let names_too_few = self.width > first.width && layout.header_line.is_none();
         let is_total = ["total", "totals", "sum", "grand total"].iter().any(|word| {
             layout.header_line.is_none()
                 && self.cells[0].trim_end_matches(':').eq_ignore_ascii_case(word)
         });
-        if self.width() > first.cells.len() || self.cells.len() < first.width() {
+        if self.width > first.cells.len() || self.cells.len() < first.width {
             let [own, usual] = [self, first].map(|row| count(row.cells.len(), "field"));
             Err(format!(
                 "line {line} has {own} and line {} has {usual}: a row is broken, or one is a title \
@@ -180,7 +177,7 @@ impl<R: BufRead> Rows<R> {
 
     /// The next row, which may be empty, and whether the file ends with it.
     fn row(&mut self) -> Result<(Row, bool), String> {
-        let mut row = Row { line: self.line, last_line: self.line, cells: Vec::new() };
+        let mut row = Row { line: self.line, last_line: self.line, cells: Vec::new(), width: 0 };
         let (mut cell, mut quoting, mut size) = (Vec::new(), Quoting::Plain, 0);
         let stray =
             |line| format!("a quote in the row on line {line} is not closed where it should be");
@@ -206,6 +203,9 @@ impl<R: BufRead> Rows<R> {
                 (Quoting::Open, Some(byte)) => cell.push(if ends_line { b'\n' } else { byte }),
                 _ if ends_line || byte == Some(self.delimiter) => {
                     row.cells.push(String::from_utf8_lossy(cell.trim_ascii()).into_owned());
+                    if !cell.trim_ascii().is_empty() {
+                        row.width = row.cells.len();
+                    }
                     if ends_line {
                         return Ok((row, byte.is_none()));
                     }
@@ -231,8 +231,8 @@ impl<R: BufRead> Iterator for Rows<R> {
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             match self.row() {
-                Ok((row, true)) if row.width() == 0 => return None,
-                Ok((row, false)) if row.width() == 0 => {}
+                Ok((row, true)) if row.width == 0 => return None,
+                Ok((row, false)) if row.width == 0 => {}
                 row => return Some(row.map(|(row, _)| row)),
             }
         }

@@ -1,12 +1,10 @@
 //! `gainsay council`, and the gate that follows a recommendation.
 
-use std::fs::File;
-
 use gainsay_core::{Decision, Project, Proposal, Recommendation, Result, RunState, decode};
 
 use super::review::conclude;
 use crate::args::{CouncilArgs, OutputArgs};
-use crate::context::{Context, cannot, read_at_most};
+use crate::context::{Context, read};
 use crate::exit::Exit;
 use crate::output::{ask, note};
 use crate::{interruptible, progress};
@@ -15,10 +13,7 @@ pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
     args.output.check_council_formats()?;
     let motion = match &args.motion_file {
-        Some(path) => {
-            let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-            decode(&read_at_most(file, 1, "the motion")?).into_owned()
-        }
+        Some(path) => decode(&read(path)?).into_owned(),
         None => args.motion.unwrap_or_default(),
     };
     let mut proposal = Proposal {

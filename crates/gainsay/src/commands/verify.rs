@@ -1,6 +1,5 @@
 //! `gainsay verify`.
 
-use std::fs::File;
 use std::path::Path;
 
 use gainsay_core::{Brief, Claims, Error, ErrorKind, Format, Project, Result, Target, decode};
@@ -9,12 +8,10 @@ use serde_json::json;
 use super::review::conclude;
 use super::target::range;
 use crate::args::VerifyArgs;
-use crate::context::{Context, cannot, read_at_most};
+use crate::context::{Context, read};
 use crate::exit::Exit;
 use crate::output::{self, print, print_json};
 use crate::{interruptible, progress};
-
-const MAX_MEGABYTES: u64 = 1;
 
 pub async fn verify(args: VerifyArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
@@ -83,9 +80,4 @@ fn prose(path: &Path) -> Result<String> {
         true => Err(Error::input(format!("{} is empty, or is not text", path.display()))),
         false => Ok(text),
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-    read_at_most(file, MAX_MEGABYTES, &path.display().to_string())
 }

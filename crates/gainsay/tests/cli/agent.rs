@@ -11,7 +11,7 @@ use crate::world::{World, eventually};
 fn hang(world: &World) {
     world.script(
         "critic-examine.1.sh",
-        format!("sleep 60 & echo $! > {}; wait", world.outside("child").display()),
+        format!("sleep 600 & echo $! > {}; wait", world.outside("child").display()),
     );
 }
 
@@ -91,27 +91,14 @@ fn interrupt_leaves_no_child_and_resume_asks_only_for_what_is_missing() {
         eventually(|| child(&world).is_some());
         kill_process(Pid::from_child(&gainsay), signal).unwrap();
         let code = gainsay.wait().unwrap().code();
-        if signal == Signal::KILL {
-            let _ = kill_process(child(&world).unwrap(), Signal::KILL);
-        } else {
-            assert_eq!(code, Some(130));
+        assert_eq!(code, (signal != Signal::KILL).then_some(130));
+        if signal != Signal::KILL || cfg!(target_os = "linux") {
             eventually(|| is_gone(child(&world).unwrap()));
         }
         assert!(world.gainsay("runs").stdout.contains("unfinished"));
         world.gainsay("resume").exits(1);
         assert_eq!(world.calls(), ["critic-examine.1", "critic-examine.2", "reader-review.1"]);
     }
-}
-
-#[test]
-fn runs_at_once_share_their_answers() {
-    let world = shop::reported(serde_json::json!({}));
-    let runs: Vec<_> = (0..4).map(|_| start(&world)).collect();
-    for run in runs {
-        let output = run.wait_with_output().unwrap();
-        assert_eq!(output.status.code(), Some(1), "{}", String::from_utf8_lossy(&output.stderr));
-    }
-    assert_eq!(world.calls().len(), 2);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use serde_json::json;
 
 use crate::shop;
-use crate::world::{World, text, with};
+use crate::world::{World, with};
 
 fn cited(file: &str, quote: &str) -> serde_json::Value {
     with(shop::finding(), json!({"file": file, "line": 1, "quote": quote, "title": file}))
@@ -213,13 +213,4 @@ fn file_is_unread_if_any_part_of_it_is() {
         .write("big.py", "value = compute(1, 2, 3)\n".repeat(12_000))
         .script("reader-review.2.sh", "exit 1");
     assert_eq!(world.review("--depth quick").exits(3).coverage(), ["big.py: unread"]);
-}
-
-#[test]
-fn input_past_a_limit_is_refused_or_unread() {
-    let world = World::new();
-    world.write("a.txt", "x\n".repeat(200_001)).review("").refuses("200,000 changed lines");
-    let ran = world.write("a.txt", "x".repeat(17 << 20)).review("").exits(3);
-    assert_eq!(text(&ran.json()["coverage"]["files"][0]["reason"]), "larger than 16 MiB");
-    assert!(world.calls().is_empty());
 }

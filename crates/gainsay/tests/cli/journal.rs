@@ -101,22 +101,6 @@ fn state_folder_within_the_repository_is_not_reviewed() {
 }
 
 #[test]
-fn damaged_or_newer_journal_is_reported_and_left_untouched() {
-    let world = shop::world();
-    world.review("").exits(0);
-    let path = world.current.join(".git/gainsay/journal.sqlite");
-    let refused_untouched = |words| {
-        let before = fs::read(&path).unwrap();
-        world.review("").refuses(words);
-        assert_eq!(fs::read(&path).unwrap(), before);
-    };
-    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
-    refused_untouched("newer gainsay");
-    fs::write(&path, "rubbish ".repeat(1000)).unwrap();
-    refused_untouched("damaged");
-}
-
-#[test]
 fn full_disk_loses_no_stored_answer() {
     let world = shop::world();
     world.script("examine", json!({"responses": [], "padding": "x".repeat(2 << 20)}));

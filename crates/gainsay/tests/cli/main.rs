@@ -9,6 +9,7 @@ mod checks_runners;
 mod checks_suite;
 mod council;
 mod examination;
+mod faults;
 mod files;
 mod forges;
 mod host;

@@ -63,7 +63,7 @@ fn hostile_text_stays_text() {
         .script("examine", shop::response(json!({"stance": "agree", "reason": hostile})))
         .review("")
         .exits(1);
-    for format in ["terminal", "markdown"] {
+    for format in ["terminal", "markdown", "comment", "annotations"] {
         let page = shown(&world, &format!("--format {format}"));
         assert!(!page.contains(['\u{1b}', '\u{7}', '\r', '\u{202e}']), "{page}");
         assert!(!page.contains("\nREADY") && !page.contains("\n/approve"), "{page}");

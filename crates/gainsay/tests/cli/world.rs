@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -195,6 +195,14 @@ impl Ran {
     }
 }
 
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+        Self { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    }
+}
+
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
 }
@@ -233,11 +241,8 @@ fn rows(list: &Value, row: impl Fn(&Value) -> String) -> Vec<String> {
     list.as_array().unwrap().iter().map(row).collect()
 }
 
-fn finish(command: &mut Command, input: &[u8]) -> Ran {
+pub fn finish(command: &mut Command, input: &[u8]) -> Ran {
     let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(input);
-    let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
-    Ran { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    child.wait_with_output().unwrap().into()
 }

@@ -1,7 +1,7 @@
 //! What councils read from, and leave in, the folder where they are convened.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -12,6 +12,7 @@ use regex::Regex;
 use serde_json::json;
 
 use crate::council::{Agenda, Earlier, motion, registry};
+use crate::disk::{DRAFT, Turn, read_if_there};
 use crate::domain::council::{Fix, Recommendation, Verification};
 use crate::domain::paths;
 use crate::domain::text::{clip, decode, pattern};
@@ -30,7 +31,7 @@ static RECOMMENDATION: LazyLock<Regex> =
 /// Whether a council wrote this file. It is then no part of the change that the next one debates.
 pub fn is_ours(path: &str) -> bool {
     let name = paths::file_name(path);
-    RECOMMENDATION.is_match(name)
+    RECOMMENDATION.is_match(name.trim_end_matches(DRAFT).trim_end_matches('.'))
         || [MANIFEST, RESULT, registry::FILE]
             .iter()
             .any(|it| name.starts_with(paths::file_name(it)))
@@ -43,12 +44,16 @@ pub fn earlier(folder: &Path, motion: &str, environment: &Environment) -> Result
     let names = files.filter_map(|entry| entry.file_name().into_string().ok());
     let same = names.filter(|name| RECOMMENDATION.captures(name).is_some_and(|it| it[1] == slug));
     let Some(file) = same.max() else { return Ok(None) };
-    let text = environment.secrets().mask(&decode(&read(&folder.join(&file))?));
+    let (path, mut start) = (folder.join(&file), Vec::new());
+    // More is masked than is shown, since half a key would not be recognised.
+    let read = |file: File| file.take(10 * EARLIER_BYTES as u64).read_to_end(&mut start);
+    File::open(&path).and_then(read).doing("read", &path)?;
+    let text = environment.secrets().mask(&decode(&start));
     Ok(Some(Earlier { file, text: clip(&text, EARLIER_BYTES).into_owned() }))
 }
 
 pub fn open_regressions(folder: &Path) -> Result<Vec<registry::Row>> {
-    registry::open_rows(&decode(&read(&folder.join(registry::FILE))?))
+    registry::open_rows(&decode(&read_if_there(&folder.join(registry::FILE))?))
 }
 
 /// Names and writes the recommendation, unless the journal says that this was done.
@@ -58,23 +63,30 @@ pub fn save(
     agenda: &Agenda,
     it: &mut Recommendation,
 ) -> Result<()> {
-    const KEY: &str = "saved-at";
+    const NAMED: &str = "named-at";
+    const SAVED: &str = "saved-at";
     let slug = motion::slug(&it.motion);
     let name = |time: Timestamp| format!("{}-council-{slug}.md", time.strftime("%F-%H%M%S"));
-    if let Some(created) = engine.recall(KEY)? {
-        (it.file, it.created) = (name(created), created);
-        return Ok(());
-    }
-    while folder.join(name(it.created)).symlink_metadata().is_ok() {
-        it.created += Duration::from_secs(1);
+    let turn = Turn::wait_for(folder)?;
+    // The name is stored first, or a kill after the writing would lead to a second file.
+    if let Some(created) = engine.recall(NAMED)? {
+        it.created = created;
+    } else {
+        while folder.join(name(it.created)).symlink_metadata().is_ok() {
+            it.created += Duration::from_secs(1);
+        }
+        engine.remember(NAMED, &it.created)?;
     }
     it.file = name(it.created);
-    create(&folder.join(&it.file), &Format::Markdown.recommendation(it, 0))?;
+    if engine.recall::<Timestamp>(SAVED)?.is_some() {
+        return Ok(());
+    }
+    turn.write(&folder.join(&it.file), Format::Markdown.recommendation(it, 0))?;
     if agenda.proposal.supervised {
-        let notes = replace(folder, RESULT, &Format::Json.recommendation(it, 0))?;
+        let notes = replace(&turn, folder, RESULT, &Format::Json.recommendation(it, 0))?;
         notes.into_iter().for_each(|note| engine.notify(note));
     }
-    engine.remember(KEY, &it.created).map(drop)
+    engine.remember(SAVED, &it.created).map(drop)
 }
 
 pub fn write_manifest(
@@ -107,7 +119,7 @@ pub fn write_manifest(
         "test_command": test_command,
         "created": it.created,
     });
-    replace(folder, MANIFEST, &format!("{manifest:#}\n"))
+    replace(&Turn::wait_for(folder)?, folder, MANIFEST, &format!("{manifest:#}\n"))
 }
 
 /// Marks the rows of the registry, as it is now, that the fixes resolve.
@@ -118,45 +130,34 @@ pub fn mark_resolved(folder: &Path, agenda: &Agenda, it: &Recommendation) -> Res
         return Ok(Vec::new());
     }
     let path = folder.join(registry::FILE);
-    let bytes = read(&path)?;
+    let turn = Turn::wait_for(folder)?;
+    let bytes = read_if_there(&path)?;
     let Ok(text) = str::from_utf8(&bytes) else {
         // It cannot be written back byte for byte, so the original is kept beside it.
         let marked = registry::resolve(&decode(&bytes), &rows, &it.file)?;
-        return replace(folder, registry::FILE, &marked);
+        return replace(&turn, folder, registry::FILE, &marked);
     };
     let marked = registry::resolve(text, &rows, &it.file)?;
     if marked == text {
         return Ok(vec![format!("{} has changed since, so no row was marked", registry::FILE)]);
     }
-    fs::write(&path, marked).doing("write", &path)?;
+    turn.write(&path.canonicalize().doing("open", &path)?, marked)?;
     Ok(vec![format!("marked what the fixes resolve in {}", registry::FILE)])
 }
 
-/// A file that is not there is empty.
-fn read(path: &Path) -> Result<Vec<u8>> {
-    match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.doing("read", path),
-    }
-}
-
-/// Writes a file whose name is fixed, moves any that has it aside, and says so.
-fn replace(folder: &Path, name: &str, text: &str) -> Result<Vec<String>> {
+/// Writes a file whose name is fixed, keeps any other that has it under another name, and says so.
+fn replace(turn: &Turn, folder: &Path, name: &str, text: &str) -> Result<Vec<String>> {
     let path = folder.join(name);
     let is_taken = |name: &str| folder.join(name).symlink_metadata().is_ok();
     let mut notes = Vec::new();
-    if is_taken(name) {
+    if is_taken(name) && !read_if_there(&path).is_ok_and(|it| it == text.as_bytes()) {
         let mut names = (1..).map(|number| format!("{name}.{number}"));
         let aside = names.find(|name| !is_taken(name)).expect("numbers do not run out");
         fs::rename(&path, folder.join(&aside)).doing("move", &path)?;
         notes.push(format!("the earlier {name} is now {aside}"));
     }
     fs::create_dir_all(path.parent().unwrap_or(folder)).doing("make the folder of", &path)?;
-    create(&path, text)?;
+    turn.write(&path, text)?;
     notes.push(format!("wrote {name}"));
     Ok(notes)
-}
-
-fn create(path: &Path, text: &str) -> Result<()> {
-    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).doing("write", path)
 }

@@ -6,6 +6,9 @@ use crate::domain::paths;
 
 /// Parsing a larger file costs more than its outline is worth.
 const MAX_PARSED_BYTES: usize = 2 << 20;
+/// The parser gets the text in pieces, so that its passes over them can be counted.
+const PIECE_BYTES: usize = 4096;
+const MAX_PASSES: usize = 64;
 
 pub struct Language {
     pub name: &'static str,
@@ -109,6 +112,16 @@ impl Language {
     pub fn parse(&self, text: &str) -> Option<Tree> {
         let mut parser = Parser::new();
         parser.set_language(&(self.grammar)()).ok()?;
-        (text.len() <= MAX_PARSED_BYTES).then(|| parser.parse(text, None))?
+        if text.len() > MAX_PARSED_BYTES {
+            return None;
+        }
+        // A lexer may search the rest of the file again for each string that is never closed.
+        let mut budget = MAX_PASSES * (text.len() / PIECE_BYTES + 1);
+        let mut piece = |start: usize, _| {
+            budget = budget.saturating_sub(1);
+            let rest = text.as_bytes().get(start..).filter(|_| budget > 0).unwrap_or_default();
+            &rest[..rest.len().min(PIECE_BYTES)]
+        };
+        parser.parse_with_options(&mut piece, None, None).filter(|_| budget > 0)
     }
 }

@@ -9,7 +9,13 @@ pub use languages::Language;
 pub use mentions::{Mention, Role, mentions};
 use tree_sitter::{Node, Tree};
 
-use crate::domain::text::{Span, Text};
+use crate::domain::text::{Span, Text, clip};
+
+/// Finding a node's parent takes as long as the node is deep, or as a syntax error around it is long.
+const MAX_DEPTH: usize = 500;
+const MAX_ERROR_NODES: usize = 2000;
+/// A definition's name is copied into those of all within it.
+const MAX_NAME_BYTES: usize = 500;
 
 /// The definitions in a file, outer ones before those within them.
 #[derive(Debug, Default)]
@@ -41,7 +47,9 @@ impl Outline {
             let parent = open.last().map(|&(index, _)| index);
             let name = text.as_str()[name.byte_range()].to_owned();
             let full_name = match parent {
-                Some(parent) => format!("{}.{name}", definitions[parent].full_name),
+                Some(parent) => {
+                    format!("{}.{name}", clip(&definitions[parent].full_name, MAX_NAME_BYTES))
+                }
                 None => name.clone(),
             };
             let is_function = language.functions.contains(&node.kind());
@@ -102,15 +110,20 @@ pub fn span(node: Node) -> Span {
     Span { first: start.row as u32 + 1, last: end.row as u32 + u32::from(!ends_with_its_line) }
 }
 
-/// Every node, in the order of the text. It uses no stack, so no nesting is too deep for it.
+/// Every node within the limits, in the order of the text.
 pub fn walk(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
-    let mut cursor = tree.walk();
+    let (mut cursor, mut depth) = (tree.walk(), 0);
     let rest = std::iter::from_fn(move || {
-        if !cursor.goto_first_child() {
+        let is_debris =
+            cursor.node().is_error() && cursor.node().child_count() as usize > MAX_ERROR_NODES;
+        if depth < MAX_DEPTH && !is_debris && cursor.goto_first_child() {
+            depth += 1;
+        } else {
             while !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {
                     return None;
                 }
+                depth -= 1;
             }
         }
         Some(cursor.node())
@@ -135,6 +148,37 @@ fn defined_name<'a>(language: &Language, node: Node<'a>) -> Option<Node<'a>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn fuzzed_code_has_its_definitions_within_its_lines() {
+        let sample =
+            "class A {\n  é() { return (x) => [`${x}`]; }\n}\nfunction f() {\n  g(1);\n}\n";
+        crate::fuzz::text(&[sample], |code| {
+            let text = Text::new(code);
+            for Definition { span, .. } in Outline::of("a.js", &text).definitions {
+                assert!(
+                    1 <= span.first && span.first <= span.last && span.last <= text.line_count()
+                );
+            }
+        });
+    }
+
+    #[test]
+    fn code_that_the_lexer_reads_again_and_again_is_given_up() {
+        assert!(parse("a.rs", &Text::new("r#\"".repeat(50_000))).is_none());
+        assert!(
+            parse("a.py", &Text::new("é = '𝄞'\n".repeat(5000)))
+                .is_some_and(|(_, tree)| !tree.root_node().has_error())
+        );
+    }
+
+    #[test]
+    fn nesting_without_end_is_followed_only_so_far() {
+        let code = "function f() {".repeat(20_000) + &"}".repeat(20_000);
+        assert_eq!(Outline::of("a.js", &Text::new(code)).definitions.len(), MAX_DEPTH / 2);
+        let never_closed = Text::new("class A {\n f() { return (x) => [x]\n".repeat(3000));
+        assert!(Outline::of("a.js", &never_closed).definitions.is_empty());
+    }
 
     #[test]
     fn line_is_placed_in_its_definition_in_every_language() {

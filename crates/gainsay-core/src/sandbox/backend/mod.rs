@@ -4,8 +4,6 @@
 mod bubblewrap;
 #[cfg(target_os = "linux")]
 mod builtin;
-#[cfg(target_os = "linux")]
-mod keeper;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
 
@@ -22,6 +20,8 @@ use super::quota::{self, Quota};
 use super::scratch::Scratch;
 use super::view::View;
 use super::{SandboxKind, SandboxOptions, Unavailable, files};
+#[cfg(target_os = "linux")]
+use crate::process::keeper;
 use crate::process::{Ending, Limits, Process};
 
 const SHELL: &str = "/bin/sh";

@@ -63,6 +63,28 @@ fn header_line_settles_a_doubt() {
     assert_eq!(cells("1,a\n2,b\n", at(0), "2").unwrap(), ["a", "b"]);
 }
 
+#[test]
+fn fuzzed_table_has_no_more_rows_than_lines() {
+    let samples = [
+        "Title,,\n\nid,name,\n1,\"a \"\"b\"\"\r\nc\",\n2, é,\nTotal,,\n",
+        "\u{feff}sep=;\r\nid;price\r\n1;1,50\r\n2;\"2;75\"",
+    ];
+    crate::fuzz::bytes(&samples, |bytes| {
+        let lines = bytes.split(|byte| b"\r\n".contains(byte)).count();
+        for (header_line, column) in [(None, "id"), (Some(0), "2"), (Some(2), "")] {
+            let rows = cells(bytes, Layout { header_line, delimiter: None }, column);
+            assert!(rows.unwrap_or_default().len() <= lines);
+        }
+    });
+}
+
+#[test]
+fn header_with_many_empty_cells_is_measured_once() {
+    let file = format!("id{}\n{}", ",".repeat(200_000), "1\n".repeat(200_000));
+    let layout = Layout { header_line: Some(1), delimiter: Some(b',') };
+    assert_eq!(cells(file, layout, "id").unwrap().len(), 200_000);
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

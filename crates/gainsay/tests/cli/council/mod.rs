@@ -29,7 +29,7 @@ fn general() -> World {
 }
 
 /// The shop's regression, which the arbiter wants fixed.
-fn code() -> World {
+pub fn code() -> World {
     let world = seated(shop::world());
     world.script("recommend", findings([problem(json!({}))]));
     world
@@ -51,11 +51,11 @@ fn ruling(fields: Value) -> Value {
     with(json!({"recommendation": "FOR", "summary": "Do it.", "reasoning": "It works."}), fields)
 }
 
-fn findings(problems: impl IntoIterator<Item = Value>) -> Value {
+pub fn findings(problems: impl IntoIterator<Item = Value>) -> Value {
     ruling(json!({"recommendation": "CONDITIONAL", "findings": Vec::from_iter(problems)}))
 }
 
-fn problem(fields: Value) -> Value {
+pub fn problem(fields: Value) -> Value {
     let ours = json!({"scope": "motion", "citations": [shop::citation()], "argued_in": ["M3"]});
     with(with(shop::finding(), ours), fields)
 }

@@ -1,4 +1,4 @@
-//! A parent for each run that outlives all of the run's processes.
+//! A parent for a program that outlives all of the processes that it starts.
 //!
 //! Orphans become the keeper's children, so a daemon cannot slip away. It is a fork of this process
 //! that never calls `exec`, and so needs no program of its own. In return it may use only
@@ -17,7 +17,7 @@ use rustix::process::{
     kill_process_group, set_child_subreaper, set_parent_process_death_signal, setsid, wait,
 };
 
-use crate::process::Process;
+use super::Process;
 
 const CHILDREN: &CStr = c"/proc/thread-self/children";
 
@@ -33,7 +33,7 @@ pub fn keep(mut process: Process) -> Process {
     let owner = getpid();
     // SAFETY: `split` and all that it calls make system calls only.
     unsafe { process.command_mut().pre_exec(move || split(owner)) };
-    process.ends_its_family()
+    Process { ends_its_family: true, ..process }
 }
 
 /// Returns in the new child alone.
