@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, IoContext, Result};
 
@@ -32,13 +32,14 @@ pub fn read_if_there(path: &Path) -> Result<Vec<u8>> {
 
 /// The right to write in a folder while no other gainsay does. It ends with the process.
 pub struct Turn {
+    pub folder: PathBuf,
     _lock: File,
 }
 
 impl Turn {
     pub fn wait_for(folder: &Path) -> Result<Self> {
         let lock = File::open(folder).and_then(|it| it.lock().map(|()| it));
-        Ok(Self { _lock: lock.doing("lock", folder)? })
+        Ok(Self { folder: folder.to_owned(), _lock: lock.doing("lock", folder)? })
     }
 
     /// Leaves the file either as it was or with all of the new content, whatever happens.

@@ -1,6 +1,6 @@
 //! A council, from its motion to its saved recommendation and the answer at the gate.
 
-mod files;
+pub(super) mod files;
 mod subject;
 
 use std::time::Duration;
@@ -13,6 +13,7 @@ use super::run::Run;
 use super::{Project, RunState};
 use crate::checks;
 use crate::council::{self, Agenda, Proposal, motion, prompts, seats};
+use crate::disk::Turn;
 use crate::domain::change::{Change, Side};
 use crate::domain::council::{Decision, Recommendation};
 use crate::domain::text::{clip, count, squeeze};
@@ -95,14 +96,25 @@ impl Project {
         } else if self.decision(&it.run)? != Some(Decision::Yes) {
             let (plan, agenda) = self.stored_council(&it.run)?;
             if agenda.is_code() {
-                notes = files::mark_resolved(&plan.folder, &agenda, it)?;
-                let test_command = self.test_command(&plan, it)?;
-                notes.extend(files::write_manifest(&plan.folder, &agenda, it, test_command)?);
+                let turn = Turn::wait_for(&plan.folder)?;
+                notes = files::mark_resolved(&turn, &agenda, it)?;
+                notes.extend(files::replace(&turn, files::MANIFEST, &self.manifest(it)?)?);
             }
             self.journal.record(&it.run, ACCEPTED, &decision)?;
         }
         it.decision = self.decision(&it.run)?;
         Ok(notes)
+    }
+
+    /// Whether `--chain-fix` was given, the gate said yes, and there is something to fix.
+    pub fn chains_fix(&self, it: &Recommendation) -> Result<bool> {
+        let is_wanted = self.stored_council(&it.run)?.1.proposal.chain_fix;
+        Ok(is_wanted && it.decision == Some(Decision::Yes) && !it.fixes.is_empty())
+    }
+
+    pub(super) fn manifest(&self, it: &Recommendation) -> Result<String> {
+        let (plan, agenda) = self.stored_council(&it.run)?;
+        Ok(files::manifest(&agenda, it, self.test_command(&plan, it)?))
     }
 
     pub(super) fn decision(&self, run: &str) -> Result<Option<Decision>> {
@@ -150,7 +162,7 @@ impl<'a> Council<'a> {
     pub async fn run(self, fresh: bool, observer: Observer) -> Result<RunState> {
         let Self { run, agenda, .. } = &self;
         // An answer for the gate does not change what is asked.
-        let proposal = Proposal { yes: false, ..agenda.proposal.clone() };
+        let proposal = Proposal { yes: false, chain_fix: false, ..agenda.proposal.clone() };
         let questions = json!([
             Agenda { proposal, ..agenda.clone() },
             run.plan.folder.to_string_lossy(),

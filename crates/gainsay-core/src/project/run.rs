@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::plan::{Job, Plan};
 use super::upkeep::Arrival;
-use super::{Council, Project, Review, RunState, Waiting};
+use super::{Council, Fix, Project, Review, RunState, Waiting};
 use crate::disk::create_private_folder;
 use crate::domain::digest;
 use crate::engine::{Engine, Event, Flow, Halt, Lab, Observer};
@@ -35,7 +35,9 @@ impl Project {
         chosen: Settings,
         observer: Observer,
     ) -> Result<RunState> {
-        let (id, mut plan) = self.stored_plan(run)?;
+        let (id, plan) = self.stored_plan(run)?;
+        let parent = plan.parent.as_deref().and_then(|parent| self.stored_plan(Some(parent)).ok());
+        let (id, mut plan) = parent.unwrap_or((id, plan));
         plan.settings = chosen.only_limits().over(plan.settings);
         let snapshot = Snapshot::open(self.repository_at(&plan.root)?, plan.pinned.clone())?;
         let run = Run::new(self, plan, snapshot)?;
@@ -44,6 +46,7 @@ impl Project {
             Job::Review => Review::new(run)?.conduct(id, observer).await,
             Job::Council(agenda) => Council::new(run, *agenda)?.conduct(id, observer).await,
             Job::Verify(brief) => self.conduct_verification(run, &brief, id, observer).await,
+            Job::Fix(order) => Fix::resumed(run, *order).conduct(id, observer).await,
         }
     }
 
@@ -97,6 +100,7 @@ impl<'a> Run<'a> {
             &pinned.head_tree,
             &lineup.identity(),
             &questions.to_string(),
+            plan.parent.as_deref().unwrap_or_default(),
         ]);
         project.journal.enter(command, &identity, plan, fresh)
     }

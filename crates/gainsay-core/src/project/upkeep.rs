@@ -63,6 +63,7 @@ impl Project {
             let plan = self.stored_plan(Some(&run));
             let _ = plan.and_then(|(_, plan)| self.repository_at(&plan.root)?.release(&run));
             let _ = fs::remove_dir_all(self.folder_of(&run));
+            let _ = fs::remove_file(self.patch_path(&run));
             self.journal.forget(&run)?;
             let _ = fs::remove_file(self.lock_path(&run));
         }
@@ -84,6 +85,10 @@ impl Project {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).doing("lock", &path),
         }
+    }
+
+    pub(super) fn patch_path(&self, run: &str) -> PathBuf {
+        self.journal_folder.join(format!("{run}.patch"))
     }
 
     fn lock_path(&self, run: &str) -> PathBuf {

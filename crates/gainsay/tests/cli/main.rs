@@ -11,6 +11,7 @@ mod council;
 mod examination;
 mod faults;
 mod files;
+mod fix;
 mod forges;
 mod host;
 mod journal;

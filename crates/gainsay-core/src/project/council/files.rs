@@ -21,7 +21,8 @@ use crate::environment::Environment;
 use crate::error::{IoContext, Result};
 use crate::render::Format;
 
-const MANIFEST: &str = "council-fix-manifest.json";
+pub const FIX_REPORT: &str = "council-fix-report.md";
+pub const MANIFEST: &str = "council-fix-manifest.json";
 const RESULT: &str = ".council/council-result.json";
 const EARLIER_BYTES: usize = 12_000;
 
@@ -32,7 +33,7 @@ static RECOMMENDATION: LazyLock<Regex> =
 pub fn is_ours(path: &str) -> bool {
     let name = paths::file_name(path);
     RECOMMENDATION.is_match(name.trim_end_matches(DRAFT).trim_end_matches('.'))
-        || [MANIFEST, RESULT, registry::FILE]
+        || [MANIFEST, FIX_REPORT, RESULT, registry::FILE]
             .iter()
             .any(|it| name.starts_with(paths::file_name(it)))
 }
@@ -83,18 +84,13 @@ pub fn save(
     }
     turn.write(&folder.join(&it.file), Format::Markdown.recommendation(it, 0))?;
     if agenda.proposal.supervised {
-        let notes = replace(&turn, folder, RESULT, &Format::Json.recommendation(it, 0))?;
+        let notes = replace(&turn, RESULT, &Format::Json.recommendation(it, 0))?;
         notes.into_iter().for_each(|note| engine.notify(note));
     }
     engine.remember(SAVED, &it.created).map(drop)
 }
 
-pub fn write_manifest(
-    folder: &Path,
-    agenda: &Agenda,
-    it: &Recommendation,
-    test_command: Option<String>,
-) -> Result<Vec<String>> {
+pub fn manifest(agenda: &Agenda, it: &Recommendation, test_command: Option<String>) -> String {
     let entry = |fix: &Fix| {
         let real = fix.citations.iter().filter(|it| it.status != Verification::Phantom);
         json!({
@@ -119,38 +115,45 @@ pub fn write_manifest(
         "test_command": test_command,
         "created": it.created,
     });
-    replace(&Turn::wait_for(folder)?, folder, MANIFEST, &format!("{manifest:#}\n"))
+    format!("{manifest:#}\n")
 }
 
 /// Marks the rows of the registry, as it is now, that the fixes resolve.
-pub fn mark_resolved(folder: &Path, agenda: &Agenda, it: &Recommendation) -> Result<Vec<String>> {
+pub fn mark_resolved(turn: &Turn, agenda: &Agenda, it: &Recommendation) -> Result<Vec<String>> {
     let numbers = it.fixes.iter().flat_map(|fix| &fix.resolves);
     let rows = numbers.map(|&number| &agenda.registry[number as usize - 1]).collect_vec();
     if rows.is_empty() {
         return Ok(Vec::new());
     }
-    let path = folder.join(registry::FILE);
-    let turn = Turn::wait_for(folder)?;
-    let bytes = read_if_there(&path)?;
-    let Ok(text) = str::from_utf8(&bytes) else {
-        // It cannot be written back byte for byte, so the original is kept beside it.
-        let marked = registry::resolve(&decode(&bytes), &rows, &it.file)?;
-        return replace(&turn, folder, registry::FILE, &marked);
-    };
-    let marked = registry::resolve(text, &rows, &it.file)?;
-    if marked == text {
-        return Ok(vec![format!("{} has changed since, so no row was marked", registry::FILE)]);
-    }
-    turn.write(&path.canonicalize().doing("open", &path)?, marked)?;
-    Ok(vec![format!("marked what the fixes resolve in {}", registry::FILE)])
+    let notes = edit_registry(turn, |text| registry::resolve(text, &rows, &it.file))?;
+    let unchanged = || vec![format!("{} has changed since, so no row was marked", registry::FILE)];
+    Ok(if notes.is_empty() { unchanged() } else { notes })
 }
 
-/// Writes a file whose name is fixed, keeps any other that has it under another name, and says so.
-fn replace(turn: &Turn, folder: &Path, name: &str, text: &str) -> Result<Vec<String>> {
+/// Says what was written, if the edit changes anything.
+pub fn edit_registry(turn: &Turn, edit: impl Fn(&str) -> Result<String>) -> Result<Vec<String>> {
+    let path = turn.folder.join(registry::FILE);
+    let bytes = read_if_there(&path)?;
+    // What cannot be written back in place, byte for byte, is kept beside the new file.
+    let in_place = str::from_utf8(&bytes).ok().filter(|_| !path.is_symlink());
+    let text = in_place.map_or_else(|| decode(&bytes), Into::into);
+    match edit(&text)? {
+        edited if edited == text => Ok(Vec::new()),
+        edited if in_place.is_none() => replace(turn, registry::FILE, &edited),
+        edited => turn.write(&path, edited).map(|()| vec![format!("updated {}", registry::FILE)]),
+    }
+}
+
+/// Writes a file whose name is fixed, moves any that has it aside, and says so.
+pub fn replace(turn: &Turn, name: &str, text: &str) -> Result<Vec<String>> {
+    let folder = &turn.folder;
     let path = folder.join(name);
     let is_taken = |name: &str| folder.join(name).symlink_metadata().is_ok();
     let mut notes = Vec::new();
-    if is_taken(name) && !read_if_there(&path).is_ok_and(|it| it == text.as_bytes()) {
+    if read_if_there(&path).is_ok_and(|known| known == text.as_bytes()) {
+        return Ok(notes);
+    }
+    if is_taken(name) {
         let mut names = (1..).map(|number| format!("{name}.{number}"));
         let aside = names.find(|name| !is_taken(name)).expect("numbers do not run out");
         fs::rename(&path, folder.join(&aside)).doing("move", &path)?;

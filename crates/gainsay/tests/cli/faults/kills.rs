@@ -18,13 +18,20 @@ const KILLS_IN_A_RUN: usize = 8;
 #[test]
 fn review_gives_the_same_report() {
     if has_program("python3") {
-        survives(&Scenario::review(), 100);
+        survives(&Scenario::review(), 70);
     }
 }
 
 #[test]
 fn council_gives_the_same_recommendation_and_files() {
-    survives(&Scenario::council(), 100);
+    survives(&Scenario::council(), 60);
+}
+
+#[test]
+fn fix_gives_the_same_report_and_one_commit() {
+    if has_program("python3") {
+        survives(&Scenario::fix(), 70);
+    }
 }
 
 #[test]

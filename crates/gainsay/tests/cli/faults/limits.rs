@@ -39,6 +39,7 @@ fn endless_input_is_refused() {
         ("verify --ticket /dev/zero", 1),
         ("verify --ticket shop.py --report /dev/zero", 1),
         ("council --motion-file /dev/zero", 1),
+        ("fix --manifest /dev/zero", 4),
         ("post --to 1 --from /dev/zero", 64),
         ("synthesize --round1 /dev/zero", 64),
     ] {

@@ -9,7 +9,7 @@ mod limits;
 use serde_json::{Value, json};
 
 use crate::world::World;
-use crate::{council, shop};
+use crate::{council, fix, shop};
 
 /// A world, and a command that does much in it.
 struct Scenario {
@@ -48,17 +48,27 @@ impl Scenario {
         Self::new(world, "council --motion 'Merge this change' --rounds 1 --yes", 0)
     }
 
+    /// A test, a fix and a commit on the branch.
+    fn fix() -> Self {
+        let world = fix::scripted(shop::world());
+        world.review_and_run("--depth quick --test-command 'python3 -m unittest'").exits(1);
+        Self::new(world, "fix --yes", 0)
+    }
+
     /// The report and what is left in the repository, without the time and the cost.
-    fn result(&self, mut report: Value) -> (Value, String) {
+    fn result(&self, mut report: Value) -> (String, String) {
         let fields = report.as_object_mut().unwrap();
         fields.retain(|name, _| !["usage", "created", "file"].contains(&name.as_str()));
+        let report = format!("{report:#}");
+        // unittest prints how long it took.
+        let is_timing = |word: &&str| word.contains('.') && word.contains("s\\n");
         let left = "{ git status --porcelain; git diff HEAD; git log --branches --format='%T %s';
             git for-each-ref --format='%(refname)'; } | sed '/^index /d; s/[0-9-]*-council-//'";
-        (report, self.world.sh(left))
+        (report.split_inclusive(' ').filter(|word| !is_timing(word)).collect(), self.world.sh(left))
     }
 
     /// The result when nothing goes wrong. The repository is put back afterwards.
-    fn undisturbed(&self) -> (Value, String) {
+    fn undisturbed(&self) -> (String, String) {
         self.world.sh("cp -a . ../pristine");
         let result = self.result(self.world.gainsay(&self.command).exits(self.exit).json());
         self.reset();
