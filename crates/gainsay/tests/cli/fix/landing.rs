@@ -132,7 +132,9 @@ fn kill_at_any_step_of_the_landing_leaves_all_or_nothing() {
     fix(&world, "--patch-out ../fix.patch").exits(0);
     world.sh("cp -a . ../pristine");
     let (start, unrelated) = (world.git("rev-parse HEAD"), world.sh(UNRELATED));
-    let git = "#!/bin/sh\nif [ -f ../countdown ]; then\n  left=$(cat ../countdown); echo $((left - 1)) > ../countdown\n  \
+    // The reader of blobs runs beside the other commands, and would race them for the count.
+    let git = "#!/bin/sh\ncase $* in *--batch) exec /usr/bin/git \"$@\";; esac\n\
+        if [ -f ../countdown ]; then\n  left=$(cat ../countdown); echo $((left - 1)) > ../countdown\n  \
         [ $left != 0 ] || kill -9 -$PPID\nfi\nexec /usr/bin/git \"$@\"\n";
     world.write("../bin/git", git).sh("chmod +x ../bin/git");
     world.set("PATH", format!("{}:/usr/bin:/bin", world.outside("bin").display()));
