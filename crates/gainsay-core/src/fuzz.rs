@@ -55,9 +55,9 @@ pub fn bytes(samples: &[&str], check: impl Fn(&[u8])) {
         let mut pieces = [piece(&input, &mut rng), piece(&input, &mut rng)];
         pieces.sort_by_key(|piece| piece.start);
         let sized = |step| swollen(&input, &pieces, SMALL_BYTES << (3 * step));
-        // Eight times the input costs 64 times as much if the work is quadratic. Caches or a change
-        // of method can look like that for one step, and not for two.
-        let outgrows = |step| cost(&sized(step + 1)) > 24 * cost(&sized(step)).max(TICK);
+        // Eight times the input costs 64 times as much if the work is quadratic, and 23 times in a
+        // diff at its worst. Caches or a change of method can add to that for one step, not for two.
+        let outgrows = |step| cost(&sized(step + 1)) > 36 * cost(&sized(step)).max(TICK);
         if (0..2).all(outgrows) {
             fail("the cost grows faster than the input", &sized(1));
         }
