@@ -26,6 +26,7 @@
 
 mod checks;
 mod council;
+mod disk;
 mod domain;
 mod engine;
 mod environment;
@@ -33,6 +34,8 @@ mod error;
 mod eval;
 mod fix;
 mod forge;
+#[cfg(test)]
+mod fuzz;
 mod http;
 mod journal;
 mod model;
@@ -50,6 +53,7 @@ mod settings;
 mod verify;
 
 pub use council::Proposal;
+pub use disk::read_at_most;
 pub use domain::council::{Decision, MotionType, Recommendation};
 pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};

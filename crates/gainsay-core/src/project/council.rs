@@ -13,6 +13,7 @@ use super::run::Run;
 use super::{Project, RunState};
 use crate::checks;
 use crate::council::{self, Agenda, Proposal, motion, prompts, seats};
+use crate::disk::Turn;
 use crate::domain::change::{Change, Side};
 use crate::domain::council::{Decision, Recommendation};
 use crate::domain::text::{clip, count, squeeze};
@@ -95,8 +96,9 @@ impl Project {
         } else if self.decision(&it.run)? != Some(Decision::Yes) {
             let (plan, agenda) = self.stored_council(&it.run)?;
             if agenda.is_code() {
-                notes = files::mark_resolved(&plan.folder, &agenda, it)?;
-                notes.extend(files::replace(&plan.folder, files::MANIFEST, &self.manifest(it)?)?);
+                let turn = Turn::wait_for(&plan.folder)?;
+                notes = files::mark_resolved(&turn, &agenda, it)?;
+                notes.extend(files::replace(&turn, files::MANIFEST, &self.manifest(it)?)?);
             }
             self.journal.record(&it.run, ACCEPTED, &decision)?;
         }

@@ -11,6 +11,7 @@ mod completions;
 mod council;
 mod eval;
 mod examination;
+mod faults;
 mod files;
 mod fix;
 mod forges;

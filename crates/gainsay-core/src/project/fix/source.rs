@@ -5,6 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use crate::disk::read_at_most;
 use crate::domain::fix::FixReport;
 use crate::domain::paths;
 use crate::domain::report::Report;
@@ -16,7 +17,7 @@ use crate::project::{Project, RunState};
 use crate::repo::{Home, Snapshot, Target};
 use crate::settings::Settings;
 
-const MAX_MANIFEST_BYTES: u64 = 4 << 20;
+const MAX_MANIFEST_MEGABYTES: u64 = 4;
 
 pub struct Findings {
     pub origin: FixSource,
@@ -50,10 +51,9 @@ impl Project {
             FixSource::Run(run) => self.plan_behind(run.as_deref())?,
             FixSource::Manifest(path) => {
                 let path = self.folder.join(path);
-                if fs::metadata(&path).doing("read", &path)?.len() > MAX_MANIFEST_BYTES {
-                    return Err(Error::input("the manifest is larger than the limit of 4 MiB"));
-                }
-                let manifest = Manifest::parse(&fs::read(&path).doing("read", &path)?, &path)?;
+                let file = fs::File::open(&path).doing("read", &path)?;
+                let bytes = read_at_most(file, MAX_MANIFEST_MEGABYTES, "the manifest")?;
+                let manifest = Manifest::parse(&bytes, &path)?;
                 let (origin, folder) = (FixSource::Manifest(path.clone()), path.with_file_name(""));
                 return self.findings_in(&manifest, origin, &folder, only, chosen, defaults);
             }
