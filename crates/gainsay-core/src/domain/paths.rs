@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 const SOURCE_EXTENSIONS: &str = "bash c cc cjs clj cpp cs cts cxx dart erl ex exs go groovy h hpp \
@@ -88,10 +89,17 @@ pub fn is_credential_file(path: &str) -> bool {
 
 /// A path as git spells it, or nothing if it leaves the repository or enters `.git`.
 pub fn confined(path: &str) -> Option<String> {
-    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    let escapes = |part: &&str| *part == ".." || part.eq_ignore_ascii_case(".git");
-    let valid = !path.starts_with('/') && !path.contains('\0') && !parts.is_empty();
-    (valid && !parts.iter().any(escapes)).then(|| parts.join("/"))
+    is_confined(path).then(|| parts(path).join("/"))
+}
+
+pub fn is_confined(path: &str) -> bool {
+    let escapes = |part: &str| part == ".." || part.eq_ignore_ascii_case(".git");
+    let valid = !path.starts_with('/') && !path.contains('\0') && parts(path).next().is_some();
+    valid && !parts(path).any(escapes)
+}
+
+fn parts(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|part| !matches!(*part, "" | "."))
 }
 
 #[cfg(test)]

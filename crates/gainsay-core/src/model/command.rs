@@ -71,7 +71,7 @@ impl Model for Command {
             .env("PWD", &trees.head)
             .env("GAINSAY_ROLE", &request.role)
             .env("GAINSAY_STEP", request.step.to_string())
-            .env("GAINSAY_REQUEST", workspace.request_file(request).await?)
+            .env("GAINSAY_REQUEST", workspace.request_file(request, &trees)?)
             .input(request.prompt(&trees.access()))
             .supervise(Limits { time, output_bytes: MAX_OUTPUT_BYTES })
             .await

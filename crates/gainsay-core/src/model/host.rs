@@ -1,5 +1,7 @@
 //! The coding agent that the user is already in, as the model.
 
+use std::mem::ManuallyDrop;
+
 use async_trait::async_trait;
 
 use super::{Call, Model, ModelError, Profile};
@@ -20,6 +22,8 @@ impl Model for Host {
     }
 
     async fn ask(&self, call: Call<'_>) -> Result<String, ModelError> {
-        Err(ModelError::Pending(call.workspace.request_file(call.request).await?))
+        // The host reads the trees after this process has gone, so its loan never ends.
+        let trees = ManuallyDrop::new(call.workspace.trees().await?);
+        Err(ModelError::Pending(call.workspace.request_file(call.request, &trees)?))
     }
 }

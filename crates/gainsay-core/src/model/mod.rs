@@ -11,10 +11,13 @@ mod host;
 mod keys;
 mod lineup;
 mod meter;
+mod mirror;
 mod program;
 mod request;
 mod settings;
+mod spares;
 mod strict;
+mod trees;
 mod vendor;
 mod workspace;
 
@@ -30,6 +33,7 @@ pub use lineup::Lineup;
 pub use meter::Meter;
 pub use request::{Request, Step, Topic};
 pub use settings::{ModelSettings, Tier};
+pub use spares::Spares;
 pub use vendor::{unrelated_to, vendor};
 pub use workspace::Workspace;
 

@@ -1,47 +1,65 @@
 //! The run's folder on disk: disposable copies of both trees, and the request files.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
-use tokio::sync::OnceCell;
+use tokio::sync::Mutex;
 
-use super::Request;
-use crate::domain::change::Side;
+use super::trees::Trees;
+use super::{Request, Spares};
 use crate::error::{IoContext, Result};
-use crate::repo::{Copy, Snapshot};
+use crate::repo::Snapshot;
 
 pub struct Workspace {
     pub snapshot: Arc<Snapshot>,
     folder: PathBuf,
-    trees: OnceCell<Trees>,
+    spares: Option<Spares>,
+    /// Each with the number of loans that had ended when it was last seen to be right.
+    copies: Mutex<Vec<(Arc<Trees>, usize)>>,
+    ended_loans: AtomicUsize,
 }
 
-/// The two commits as folders, masked. What a program writes there changes no result.
-pub struct Trees {
-    pub base: PathBuf,
-    pub head: PathBuf,
+/// A call's use of some trees. Calls that overlap in time share them.
+pub struct Loan<'a> {
+    trees: Arc<Trees>,
+    ended_loans: &'a AtomicUsize,
 }
 
 impl Workspace {
     /// Nothing is written until a model needs it.
-    pub fn new(snapshot: Arc<Snapshot>, folder: PathBuf) -> Self {
-        Self { snapshot, folder, trees: OnceCell::new() }
+    pub fn new(snapshot: Arc<Snapshot>, folder: PathBuf, spares: Option<Spares>) -> Self {
+        Self { snapshot, folder, spares, copies: Mutex::default(), ended_loans: 0.into() }
     }
 
-    pub async fn trees(&self) -> Result<&Trees> {
-        let write = || async {
-            let (base, head) = tokio::try_join!(self.tree(Side::Base), self.tree(Side::Head))?;
-            self.fence()?;
-            Ok(Trees { base, head })
-        };
-        self.trees.get_or_try_init(write).await
+    /// Trees that hold nothing of what any finished call wrote.
+    pub async fn trees(&self) -> Result<Loan<'_>> {
+        let ended_loans = &self.ended_loans;
+        let ended_before = ended_loans.load(Ordering::SeqCst);
+        let mut copies = self.copies.lock().await;
+        for (trees, checked) in copies.iter_mut() {
+            if *checked < ended_before {
+                let ended = ended_loans.load(Ordering::SeqCst);
+                // Mending would take the files of a running call from under it.
+                match Arc::strong_count(trees) {
+                    1 => trees.mend(&self.snapshot).await?,
+                    _ if trees.are_right(&self.snapshot).await? => {}
+                    _ => continue,
+                }
+                *checked = ended;
+            }
+            return Ok(Loan { trees: Arc::clone(trees), ended_loans });
+        }
+        let trees = Arc::new(self.new_copy(copies.len()).await?);
+        copies.push((Arc::clone(&trees), ended_loans.load(Ordering::SeqCst)));
+        Ok(Loan { trees, ended_loans })
     }
 
     /// Writes a request as a file that is complete in itself, and returns its path.
-    pub async fn request_file(&self, request: &Request) -> Result<PathBuf> {
-        let trees = self.trees().await?;
+    pub fn request_file(&self, request: &Request, trees: &Trees) -> Result<PathBuf> {
         let prompt = request.prompt(&trees.access());
         let folder = self.folder.join("requests");
         fs::create_dir_all(&folder).doing("create", &folder)?;
@@ -67,43 +85,38 @@ impl Workspace {
         Ok(path)
     }
 
+    /// A run that waited for its host finds its own copy still there.
+    async fn new_copy(&self, number: usize) -> Result<Trees> {
+        self.fence()?;
+        let trees = Trees::at(&self.folder, number);
+        if let Some(spares) = self.spares.as_ref().filter(|_| !trees.folder.exists()) {
+            spares.take(&trees);
+        }
+        trees.mend(&self.snapshot).await.map(|()| trees)
+    }
+
     /// Keeps programs from taking the trees for a part of some repository around them.
     ///
     /// They would load its instruction files, and their searches would skip what it ignores.
     fn fence(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder).doing("create", &self.folder)?;
         [(".git", ""), (".ignore", "!*\n")].into_iter().try_for_each(|(name, content)| {
             let path = self.folder.join(name);
             fs::write(&path, content).doing("write", &path)
         })
     }
+}
 
-    async fn tree(&self, side: Side) -> Result<PathBuf> {
-        let (snapshot, folder) = (Arc::clone(&self.snapshot), self.folder.join(side.to_string()));
-        let write = move || export_once(&snapshot, side, &folder).map(|()| folder);
-        tokio::task::spawn_blocking(write).await.expect("writing a tree does not panic")
+impl Deref for Loan<'_> {
+    type Target = Trees;
+
+    fn deref(&self) -> &Trees {
+        &self.trees
     }
 }
 
-impl Trees {
-    /// Tells a model with file tools where the code is.
-    pub fn access(&self) -> String {
-        format!(
-            "You may read and search these two folders, and nothing else. Do not run code or write files.\n\n\
-             - head, the code after the change: {}\n- base, the code before it: {}\n\n\
-             Cite files by their path within these folders.",
-            self.head.display(),
-            self.base.display(),
-        )
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.ended_loans.fetch_add(1, Ordering::SeqCst);
     }
-}
-
-/// A run that waits for its host keeps its trees. The rename shows that one is whole.
-fn export_once(snapshot: &Snapshot, side: Side, folder: &Path) -> Result<()> {
-    if folder.exists() {
-        return Ok(());
-    }
-    let partial = folder.with_extension("partial");
-    let _ = fs::remove_dir_all(&partial);
-    snapshot.export(side, &partial, Copy::Masked)?;
-    fs::rename(&partial, folder).doing("write", folder)
 }

@@ -29,6 +29,7 @@ use crate::domain::digest;
 use crate::environment::Environment;
 use crate::error::{Error, IoContext, Result};
 use crate::journal::Journal;
+use crate::model::Spares;
 use crate::repo::{Repository, Snapshot, Target};
 
 /// Where gainsay may keep things outside a repository.
@@ -52,6 +53,8 @@ pub struct Project {
     journal_folder: PathBuf,
     stand_ins: PathBuf,
     work_folder: PathBuf,
+    /// Absent if all is kept in one folder, as a CI cache would then carry whole trees in vain.
+    spares: Option<Spares>,
     /// For the repositories of pull requests that no remote leads to.
     clones: PathBuf,
 }
@@ -65,8 +68,11 @@ impl Project {
             true => state.clone(),
             false => repository.common_dir.join("gainsay"),
         };
+        let owner = digest([repository.common_dir.as_os_str().as_encoded_bytes()])[..16].to_owned();
+        let spares = Spares { folder: folders.cache.join("spares"), owner };
         Ok(Self {
             folder: folder.to_owned(),
+            spares: folders.everything.is_none().then_some(spares),
             journal: Arc::new(Journal::open(&journal_folder)?),
             work_folder: folders.everything.as_ref().unwrap_or(&folders.cache).join("work"),
             clones: folders.everything.as_ref().unwrap_or(&folders.cache).join("clones"),

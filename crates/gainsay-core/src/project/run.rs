@@ -66,7 +66,7 @@ impl Project {
         settings: &Settings,
         observer: Observer,
     ) -> Engine {
-        let workspace = Workspace::new(snapshot, self.folder_of(&id));
+        let workspace = Workspace::new(snapshot, self.folder_of(&id), self.spares.clone());
         let lab =
             Lab::new(settings.sandbox_options(), settings.test_time(), self.environment.clone());
         Engine::new(id, journal, workspace, lineup, lab, &settings.limits(), observer)
@@ -111,6 +111,7 @@ impl<'a> Run<'a> {
         observer(Event::Notice(format!("run {id}, {}", lineup.announcement())));
         cap_caveat.into_iter().for_each(|caveat| observer(Event::Notice(caveat)));
         create_private_folder(&project.work_folder)?;
+        project.spares.iter().try_for_each(|spares| create_private_folder(&spares.folder))?;
         let mut tenancy = project.occupy(&id, &observer).await?;
 
         let journal = Arc::clone(&project.journal);

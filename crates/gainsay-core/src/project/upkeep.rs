@@ -8,16 +8,19 @@ use std::time::Duration;
 use super::Project;
 use crate::engine::{Event, Observer};
 use crate::error::{IoContext, Result};
+use crate::model::Spares;
+use crate::sandbox::files;
 
 const KEPT_RUNS: u32 = 50;
 /// Trees that are this old belong to a run that nobody resumed, or to a repository that is gone.
 const ABANDONED: Duration = Duration::from_hours(30 * 24);
 
-/// The sole right to work on a run. Dropping it removes the run's trees and requests.
+/// The sole right to work on a run. Dropping it gives up the run's trees and requests.
 pub(super) struct Tenancy {
     /// Set while a host has yet to read them.
     pub keeps_files: bool,
     folder: PathBuf,
+    spares: Option<Spares>,
     _lock: File,
 }
 
@@ -39,7 +42,7 @@ impl Project {
             // A killed run's agent may have written there.
             let _ = fs::remove_dir_all(&folder);
         }
-        Ok(Tenancy { keeps_files, folder, _lock: lock })
+        Ok(Tenancy { keeps_files, folder, spares: self.spares.clone(), _lock: lock })
     }
 
     /// Removes all but the latest runs, with their trees and refs. Dismissals are not touched.
@@ -81,7 +84,8 @@ impl Project {
 impl Drop for Tenancy {
     fn drop(&mut self) {
         if !self.keeps_files {
-            let _ = fs::remove_dir_all(&self.folder);
+            self.spares.iter().for_each(|spares| spares.exchange(&self.folder));
+            let _ = files::remove(&self.folder);
         }
     }
 }

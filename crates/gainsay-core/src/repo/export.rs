@@ -8,8 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::blobs::Blobs;
-use super::snapshot::{LINK_MODE, SUBMODULE_MODE, Snapshot, as_text};
+use super::snapshot::{Entry, LINK_MODE, SUBMODULE_MODE, Snapshot, as_text};
 use crate::domain::change::Side;
 use crate::domain::{paths, secrets};
 use crate::error::{IoContext, Result};
@@ -22,30 +24,62 @@ pub enum Copy {
     Masked,
 }
 
+/// A file of a commit that belongs in a copy.
+#[derive(Hash)]
+pub struct Exported<'a> {
+    name: &'a str,
+    entry: &'a Entry,
+}
+
+impl<'a> Exported<'a> {
+    pub fn path(&self) -> &'a [u8] {
+        self.entry.odd_path.as_deref().unwrap_or(self.name.as_bytes())
+    }
+}
+
 impl Snapshot {
     pub fn export(&self, side: Side, folder: &Path, copy: Copy) -> Result<()> {
-        fs::create_dir_all(folder).doing("create", folder)?;
+        self.write(&self.exported(side, copy), folder, copy, |_, _| Ok(()))
+    }
+
+    pub fn exported(&self, side: Side, copy: Copy) -> Vec<Exported<'_>> {
         // One agent program obeys every GEMINI.md that it can see, whatever it is told.
         let instructs = |path: &str| paths::file_name(path).eq_ignore_ascii_case("GEMINI.md");
-        let entries: Vec<_> = (self.listing(side).iter())
-            .filter(|(path, entry)| entry.mode != SUBMODULE_MODE && paths::confined(path).is_some())
+        (self.listing(side).iter())
+            .filter(|(path, entry)| entry.mode != SUBMODULE_MODE && paths::is_confined(path))
             .filter(|(path, _)| copy == Copy::Exact || !instructs(path))
-            .collect();
+            .map(|(name, entry)| Exported { name, entry })
+            .collect()
+    }
+
+    /// Adds files to a folder, and shows each regular one to `written`.
+    pub fn write(
+        &self,
+        files: &[Exported],
+        folder: &Path,
+        copy: Copy,
+        mut written: impl FnMut(&Exported, File) -> io::Result<()>,
+    ) -> Result<()> {
+        let path_of = |file: &Exported| folder.join(OsStr::from_bytes(file.path()));
+        let parents = files.iter().filter_map(|file| Some(path_of(file).parent()?.to_owned()));
+        for parent in parents.dedup().chain([folder.to_owned()]) {
+            fs::create_dir_all(&parent).doing("create", &parent)?;
+        }
 
         let mut links = Vec::new();
-        let ids = entries.iter().map(|(_, entry)| entry.id.as_str());
+        let ids = files.iter().map(|file| file.entry.id.as_str());
         Blobs::open(&self.repository)?.read_all(ids, |index, blob| {
-            let (name, entry) = entries[index];
-            let relative = entry.odd_path.as_deref().unwrap_or(name.as_bytes());
-            let path = folder.join(OsStr::from_bytes(relative));
-            let parent = path.parent().unwrap_or(folder);
-            fs::create_dir_all(parent).doing("create", parent)?;
-            match copy {
-                Copy::Exact if entry.mode == LINK_MODE => links.push((blob.bytes, path)),
-                Copy::Exact => create(&path, &blob.bytes, entry.mode)?,
-                Copy::Masked => create(&path, &masked(name, &blob.bytes), entry.mode)?,
-            }
-            Ok(())
+            let file @ Exported { name, entry } = &files[index];
+            let path = path_of(file);
+            let created = match copy {
+                Copy::Exact if entry.mode == LINK_MODE => {
+                    links.push((blob.bytes, path));
+                    return Ok(());
+                }
+                Copy::Exact => create(&path, &blob.bytes, entry.mode),
+                Copy::Masked => create(&path, &masked(name, &blob.bytes), entry.mode),
+            };
+            first_name_wins(created.and_then(|it| written(file, it))).doing("write", &path)
         })?;
         // Links come last, so that no file is written through one.
         links.iter().try_for_each(|(target, path)| {
@@ -62,10 +96,10 @@ fn masked<'a>(path: &str, bytes: &'a [u8]) -> Cow<'a, [u8]> {
     }
 }
 
-fn create(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+fn create(path: &Path, bytes: &[u8], mode: u32) -> io::Result<File> {
     let permissions = if mode & 0o111 == 0 { 0o644 } else { 0o755 };
-    let file = File::options().write(true).create_new(true).mode(permissions).open(path);
-    first_name_wins(file.and_then(|mut file| file.write_all(bytes))).doing("write", path)
+    let mut file = File::options().write(true).create_new(true).mode(permissions).open(path)?;
+    file.write_all(bytes).map(|()| file)
 }
 
 /// Two names in a commit can be one on a file system that ignores case.

@@ -19,7 +19,7 @@ mod sample;
 mod snapshot;
 pub mod syntax;
 
-pub use export::Copy;
+pub use export::{Copy, Exported};
 pub use fetch::{Origin, Remote};
 pub use git::Repository;
 pub use merges::MergedFile;

@@ -34,6 +34,7 @@ pub struct Snapshot {
 type Sources = HashMap<(Side, String), Option<Arc<Source>>>;
 type Listing = BTreeMap<String, Entry>;
 
+#[derive(Hash)]
 pub(super) struct Entry {
     pub mode: u32,
     pub id: String,

@@ -10,7 +10,7 @@
 mod backend;
 mod bench;
 mod ecosystem;
-mod files;
+pub(crate) mod files;
 mod host;
 mod layer;
 mod paths;

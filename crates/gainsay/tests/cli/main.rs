@@ -21,5 +21,6 @@ mod settings;
 mod shop;
 mod since;
 mod targets;
+mod trees;
 mod verify;
 mod world;

@@ -14,7 +14,7 @@ pub use setting::Setting;
 
 use super::command::{MAX_OUTPUT_BYTES, passed_a_limit};
 use super::fault::Fault;
-use super::workspace::Trees;
+use super::trees::Trees;
 use super::{
     Call, Metering, Model, ModelError, Profile, Spent, USUAL_ANSWER_TOKENS, expected_tokens,
 };
@@ -113,7 +113,7 @@ impl Model for Agent {
         let path = self.environment.find_program(name);
         let path = path.ok_or_else(|| cannot_start(&"it is not on PATH"))?;
         let setting = Setting::new(path, &self.environment, self.base_url.clone())?;
-        let trees = call.workspace.trees().await?;
+        let trees = &call.workspace.trees().await?;
         let prompt = call.request.prompt(&trees.access());
 
         // A program sends its prompt again with each look-up, mostly from the cache.
