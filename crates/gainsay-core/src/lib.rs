@@ -34,6 +34,7 @@ mod forge;
 mod http;
 mod journal;
 mod model;
+mod parallel;
 mod post;
 mod process;
 mod project;

@@ -173,8 +173,11 @@ impl Process {
         let mut child = self.command.spawn()?;
         let mut stdin = child.stdin.take().expect("`new` pipes standard input");
         let output = std::thread::scope(|scope| {
-            // A failed write shows as the program's own failure.
-            scope.spawn(move || io::Write::write_all(&mut stdin, &self.input));
+            match self.input.is_empty() {
+                true => drop(stdin),
+                // A failed write shows as the program's own failure.
+                false => drop(scope.spawn(move || io::Write::write_all(&mut stdin, &self.input))),
+            }
             child.wait_with_output()
         })?;
         Ok(Output { ending: output.status.into(), stdout: output.stdout, stderr: output.stderr })

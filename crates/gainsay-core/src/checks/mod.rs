@@ -11,6 +11,7 @@ mod suite;
 mod test_code;
 mod types;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -77,10 +78,14 @@ pub async fn run(
         let (tests, types) = both(runs.check_suites(change_type), types::check(&runs)).await?;
         Ok(Checked::from_iter([tests, types]))
     };
+    // On a thread of their own, so that no call waits while they search the whole tree.
     let by_reading = async {
+        let (snapshot, change) = (Arc::clone(&engine.snapshot), change.clone());
         let checks =
             [secrets::check, conflicts::check, lock_hosts::check, removed::check, merges::check];
-        Ok(checks.iter().map(|check| check(snapshot, change)).collect::<Result<Checked>>()?)
+        let work =
+            move || checks.iter().map(|check| check(&snapshot, &change)).collect::<Result<_>>();
+        Ok(tokio::task::spawn_blocking(work).await.expect("the checks do not panic")?)
     };
     let (by_running, by_reading) = both(by_running, by_reading).await?;
 

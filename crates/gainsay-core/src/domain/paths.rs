@@ -61,11 +61,11 @@ pub fn extension(path: &str) -> &str {
 }
 
 pub fn is_source(path: &str) -> bool {
-    SOURCE_EXTENSIONS.split(' ').any(|known| known == extension(path))
+    SOURCE_EXTENSIONS.split(' ').contains(&extension(path))
 }
 
 pub fn is_lock_file(path: &str) -> bool {
-    LOCK_FILES.split(' ').any(|known| known == file_name(path))
+    LOCK_FILES.split(' ').contains(&file_name(path))
 }
 
 pub fn is_test(path: &str) -> bool {

@@ -37,8 +37,9 @@ impl Journal {
 
     /// The number of a finding. It stays, whatever is reported before it on a later try.
     pub fn finding_number(&self, run: &str, keys: &[String]) -> Result<u32> {
+        // The plus makes SQLite look up the keys, and not go through all the run's numbers.
         let query = "SELECT number FROM finding_numbers
-            WHERE run = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY number";
+            WHERE run = ? AND key IN (SELECT value FROM json_each(?)) ORDER BY +number";
         let insert = "INSERT INTO finding_numbers
             VALUES (?1, ?2, (SELECT ifnull(max(number), 0) + 1 FROM finding_numbers WHERE run = ?1))
             RETURNING number";

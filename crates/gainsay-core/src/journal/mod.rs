@@ -57,6 +57,8 @@ impl Journal {
         };
         journal.with(|database| {
             database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")?;
+            // No write waits for the disk. A power cut may undo the last ones, and damages nothing.
+            database.pragma_update(None, "synchronous", "NORMAL")?;
             for (migration, version) in migrations.iter().zip(version + 1..) {
                 let transaction = database.transaction()?;
                 transaction.execute_batch(migration)?;

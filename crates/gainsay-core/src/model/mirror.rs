@@ -44,7 +44,8 @@ impl<'a> Mirror<'a> {
         let missing = missing.map(|file| (file.path(), file)).collect();
         let mut masking = DefaultHasher::new();
         MASKING.hash(&mut masking);
-        let mut mirror = Self { snapshot, folder, missing, strays: vec![], stamps: vec![], masking };
+        let mut mirror =
+            Self { snapshot, folder, missing, strays: vec![], stamps: vec![], masking };
 
         let list = files::read(&stamp_list(folder)).unwrap_or_default();
         let known = list.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect();
@@ -122,4 +123,3 @@ fn stamp(masking: &DefaultHasher, file: &Exported, found: &Metadata) -> u64 {
     (file, found.ino(), found.mode(), found.size(), times).hash(&mut hasher);
     hasher.finish()
 }
-

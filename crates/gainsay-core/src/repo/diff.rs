@@ -2,6 +2,7 @@
 //! or attribute has a say.
 
 use std::collections::HashSet;
+use std::iter::zip;
 
 use globset::GlobSet;
 
@@ -103,7 +104,7 @@ impl Snapshot {
     /// The file on both sides, or what to do with it instead of comparing them.
     fn texts(&self, record: &Record) -> Result<Result<[Vec<u8>; 2], Treatment>> {
         let mut texts = [None, None];
-        for (index, name) in record.names().enumerate() {
+        for (index, (side, name)) in zip([Side::Base, Side::Head], record.names()).enumerate() {
             if matches!(record.modes[index], 0 | SUBMODULE_MODE) {
                 continue;
             }
@@ -111,6 +112,9 @@ impl Snapshot {
             // As text, two bytes that are not UTF-8 would be one and the same.
             let has_mark = encoding_rs::Encoding::for_bom(&blob.bytes).is_some();
             let text = as_text(name, &blob.bytes);
+            if blob.size <= MAX_FILE_BYTES {
+                self.remember(side, name, text.as_deref());
+            }
             texts[index] = text.map(|text| if has_mark { text.into_bytes() } else { blob.bytes });
             if texts[index].is_some() && blob.size > MAX_FILE_BYTES {
                 let reason = format!("larger than {} MiB", MAX_FILE_BYTES >> 20);

@@ -47,6 +47,8 @@ pub struct Repository {
     pub empty_tree: &'static str,
     pub(super) index: PathBuf,
     git_dir: PathBuf,
+    /// With its whole path, a program starts without a copy of this process being made first.
+    program: PathBuf,
     pub(super) environment: Environment,
 }
 
@@ -56,7 +58,8 @@ impl Repository {
         let folder = folder.canonicalize().doing("open", folder)?;
         let query = "rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir \
             --git-path index --show-object-format";
-        let git = Process::new("git", &folder).envs(environment.iter()).env("LC_ALL", "C");
+        let program = environment.find_program("git").unwrap_or_else(|| "git".into());
+        let git = Process::new(&program, &folder).envs(environment.iter()).env("LC_ALL", "C");
         let output = start(git.args(query.split(' ')))?;
         let environment = environment.clone();
 
@@ -69,6 +72,7 @@ impl Repository {
                 empty_tree: EMPTY_TREE_SHA1,
                 index: git_dir.join("index"),
                 git_dir,
+                program,
                 environment,
             });
         }
@@ -85,6 +89,7 @@ impl Repository {
             empty_tree: if format == "sha256" { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 },
             index: index.into(),
             git_dir: git_dir.into(),
+            program,
             environment,
         })
     }
@@ -105,7 +110,7 @@ impl Repository {
         let inherited = self.environment.iter();
         let inherited =
             inherited.filter(|(name, _)| !MISLEADING_VARIABLES.iter().any(|it| it == name));
-        let process = Process::new("git", &self.root)
+        let process = Process::new(&self.program, &self.root)
             .envs(inherited)
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", &self.root)

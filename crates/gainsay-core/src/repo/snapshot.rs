@@ -1,18 +1,21 @@
 //! The files of the two pinned commits. Every quote is checked here, never in a folder on disk.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use itertools::Itertools;
 
 use super::blobs::{Blob, Blobs};
 use super::git::Repository;
 use super::pin::Pinned;
-use super::syntax::Outline;
+use super::syntax::{self, Outline};
 use crate::domain::change::{FileChange, Side};
 use crate::domain::citation::QuoteIndex;
 use crate::domain::text::{Span, Text, decode};
 use crate::domain::{paths, secrets};
 use crate::error::Result;
+use crate::parallel;
 
 /// A text file larger than this is not read.
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -53,11 +56,14 @@ pub struct Source {
 impl Snapshot {
     pub fn open(repository: Repository, pinned: Pinned) -> Result<Self> {
         let trusted = pinned.trusted.as_ref().filter(|&trusted| *trusted != pinned.base);
+        let blobs = Mutex::new(Blobs::open(&repository)?);
+        let sides = parallel::map(&[&pinned.base, &pinned.head], |it| list(&repository, it));
+        let (base, head) = sides.into_iter().collect_tuple().expect("there are two sides");
         Ok(Self {
             trusted: trusted.map(|commit| list(&repository, commit)).transpose()?,
-            base: list(&repository, &pinned.base)?,
-            head: list(&repository, &pinned.head)?,
-            blobs: Mutex::new(Blobs::open(&repository)?),
+            base: base?,
+            head: head?,
+            blobs,
             sources: Mutex::default(),
             repository,
             pinned,
@@ -79,10 +85,19 @@ impl Snapshot {
         if let Some(known) = self.sources.lock().expect("no holder panics").get(&key) {
             return Ok(known.clone());
         }
-        let text = self.unmasked(side, path)?;
-        let source = text.map(|text| Arc::new(Source::new(path, &text)));
-        self.sources.lock().expect("no holder panics").insert(key, source.clone());
-        Ok(source)
+        Ok(self.remember(side, path, self.unmasked(side, path)?.as_deref()))
+    }
+
+    /// Makes a file's source from its unmasked text, so that git is not asked for it again.
+    pub(super) fn remember(
+        &self,
+        side: Side,
+        path: &str,
+        text: Option<&str>,
+    ) -> Option<Arc<Source>> {
+        let source = text.map(|text| Arc::new(Source::new(path, text)));
+        let mut sources = self.sources.lock().expect("no holder panics");
+        sources.entry((side, path.to_owned())).or_insert(source).clone()
     }
 
     /// One side of a changed file. It is empty if the file has no text there.
@@ -136,21 +151,38 @@ impl Snapshot {
 
     /// The files in which one of these words stands as a whole word. It is one search.
     pub fn files_with_words(&self, side: Side, words: &[&str]) -> Result<Vec<String>> {
-        self.files_with(side, "--word-regexp", words)
+        self.files_with_words_in(side, words, &[])
+    }
+
+    /// The same, among some files and folders. With none, it searches the whole tree.
+    pub fn files_with_words_in(
+        &self,
+        side: Side,
+        words: &[&str],
+        places: &[&str],
+    ) -> Result<Vec<String>> {
+        self.files_with(side, "--word-regexp", words, places)
     }
 
     /// The files that hold a text, in any case. It may stand in a part that is masked.
     pub fn files_with_text(&self, side: Side, text: &str) -> Result<Vec<String>> {
-        self.files_with(side, "--ignore-case", &[text])
+        self.files_with(side, "--ignore-case", &[text], &[])
     }
 
-    fn files_with(&self, side: Side, manner: &str, texts: &[&str]) -> Result<Vec<String>> {
+    fn files_with(
+        &self,
+        side: Side,
+        manner: &str,
+        texts: &[&str],
+        places: &[&str],
+    ) -> Result<Vec<String>> {
         if texts.is_empty() {
             return Ok(Vec::new());
         }
         let commit = self.pinned.commit(side);
         let search = "grep -z -l -I -F --no-color --no-textconv --no-recurse-submodules -f -";
-        let search = self.repository.git(search.split(' ').chain([manner, commit, "--"]));
+        let search = search.split(' ').chain([manner, commit, "--"]).chain(places.iter().copied());
+        let search = self.repository.git(search);
         let found = search.input(texts.join("\n")).answer()?.unwrap_or_default();
         let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1.to_owned()));
         Ok(paths.collect())
@@ -184,6 +216,13 @@ impl Source {
 
     pub fn find_quote(&self, quote: &str, near: u32) -> Option<Span> {
         self.quotes.get_or_init(|| QuoteIndex::new(&self.text)).find(quote, near)
+    }
+
+    /// The lines on which its code names one of `names`. One parse serves the outline too.
+    pub fn uses<'a>(&self, names: &HashSet<&'a str>) -> Vec<(&'a str, u32)> {
+        let Some(parsed) = syntax::parse(&self.path, &self.text) else { return Vec::new() };
+        self.outline.get_or_init(|| Outline::from_tree(&parsed, &self.text));
+        syntax::uses(&parsed, &self.text, names)
     }
 
     pub fn outline(&self) -> &Outline {

@@ -130,7 +130,10 @@ fn eight_runs_at_once_have_a_copy_each_and_leave_four() {
         let output = run.wait_with_output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
-    assert_eq!(world.sh(&format!("grep -h . {}/* | sort | xargs", arrivals.display())), "0 1 2 3 4 5 6 7");
+    assert_eq!(
+        world.sh(&format!("grep -h . {}/* | sort | xargs", arrivals.display())),
+        "0 1 2 3 4 5 6 7"
+    );
     assert_eq!(spares(&world), 4);
 }
 

@@ -175,7 +175,7 @@ impl Page {
         for file in &files {
             let lines = match syntax::Language::of(&file.path) {
                 Some(_) => {
-                    let uses = syntax::uses(&file.path, &file.text, &HashSet::from([name]));
+                    let uses = file.uses(&HashSet::from([name]));
                     uses.into_iter().map(|(_, line)| line).collect_vec()
                 }
                 None => file.text.lines().filter(|it| it.1.contains(name)).map(|it| it.0).collect(),

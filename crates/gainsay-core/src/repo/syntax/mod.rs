@@ -11,6 +11,8 @@ use tree_sitter::{Node, Tree};
 
 use crate::domain::text::{Span, Text};
 
+type Parsed = (&'static Language, Tree);
+
 /// The definitions in a file, outer ones before those within them.
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -31,11 +33,14 @@ pub struct Definition {
 
 impl Outline {
     pub fn of(path: &str, text: &Text) -> Self {
-        let Some((language, tree)) = parse(path, text) else { return Self::default() };
+        parse(path, text).map(|parsed| Self::from_tree(&parsed, text)).unwrap_or_default()
+    }
+
+    pub fn from_tree((language, tree): &Parsed, text: &Text) -> Self {
         let mut definitions: Vec<Definition> = Vec::new();
         // The definitions that the walk is inside, each with the byte at which it ends.
         let mut open: Vec<(usize, usize)> = Vec::new();
-        for node in walk(&tree) {
+        for node in walk(tree) {
             let Some(name) = defined_name(language, node) else { continue };
             while open.pop_if(|(_, end)| *end <= node.start_byte()).is_some() {}
             let parent = open.last().map(|&(index, _)| index);
@@ -76,11 +81,14 @@ impl Outline {
 }
 
 /// The lines on which code names one of `names`: not comments, strings or the definitions themselves.
-pub fn uses<'a>(path: &str, text: &Text, names: &HashSet<&'a str>) -> Vec<(&'a str, u32)> {
-    let Some((language, tree)) = parse(path, text) else { return Vec::new() };
+pub fn uses<'a>(
+    (language, tree): &Parsed,
+    text: &Text,
+    names: &HashSet<&'a str>,
+) -> Vec<(&'a str, u32)> {
     let mut defining = HashSet::new();
     let mut uses = Vec::new();
-    for node in walk(&tree) {
+    for node in walk(tree) {
         defining.extend(defined_name(language, node).map(|name| name.id()));
         if node.kind().ends_with("identifier") && !defining.contains(&node.id()) {
             let name = names.get(&text.as_str()[node.byte_range()]);
@@ -91,7 +99,7 @@ pub fn uses<'a>(path: &str, text: &Text, names: &HashSet<&'a str>) -> Vec<(&'a s
     uses
 }
 
-pub fn parse(path: &str, text: &Text) -> Option<(&'static Language, Tree)> {
+pub fn parse(path: &str, text: &Text) -> Option<Parsed> {
     let language = Language::of(path)?;
     Some((language, language.parse(text.as_str())?))
 }
@@ -120,7 +128,9 @@ pub fn walk(tree: &Tree) -> impl Iterator<Item = Node<'_>> {
 
 /// The node that holds a definition's name.
 fn defined_name<'a>(language: &Language, node: Node<'a>) -> Option<Node<'a>> {
-    if !language.functions.contains(&node.kind()) && !language.others.contains(&node.kind()) {
+    // Most nodes are leaves, and are told more cheaply by that than by their kind.
+    let kind = (node.child_count() > 0).then(|| node.kind())?;
+    if !language.functions.contains(&kind) && !language.others.contains(&kind) {
         return None;
     }
     let field =
@@ -165,6 +175,7 @@ mod tests {
     #[test]
     fn comments_strings_and_the_definition_are_no_uses() {
         let code = Text::new("def f(): pass\n# f\n'f'\nf()\nmap(a.f, [])\n");
-        assert_eq!(uses("a.py", &code, &HashSet::from(["f"])), [("f", 4), ("f", 5)]);
+        let parsed = parse("a.py", &code).unwrap();
+        assert_eq!(uses(&parsed, &code, &HashSet::from(["f"])), [("f", 4), ("f", 5)]);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Write;
+use std::iter::zip;
 
 use itertools::Itertools;
 
@@ -9,11 +10,13 @@ use crate::domain::change::{Action, Change, FileChange, Side, Treatment};
 use crate::domain::paths;
 use crate::domain::text::{Span, clip, one_line};
 use crate::error::Result;
+use crate::parallel;
 use crate::repo::Snapshot;
-use crate::repo::syntax::{self, Language};
+use crate::repo::syntax::Language;
 
 // The list is a head start for a reader who can search, so it is kept cheap rather than whole.
 const MAX_NAMES: usize = 150;
+const MAX_FILES_SEARCHED: usize = 10_000;
 const MAX_FILES_PARSED: usize = 150;
 const MAX_USES_SHOWN: usize = 8;
 
@@ -36,25 +39,31 @@ impl Callers {
                 && file.action != Action::Added
                 && !paths::is_test(&file.path)
         };
-        for file in change.files.iter().filter(alters_code) {
-            callers.names.insert(file.path.clone(), altered_names(snapshot, file)?);
+        let altered = change.files.iter().filter(alters_code).collect_vec();
+        for (file, names) in
+            zip(&altered, parallel::map(&altered, |it| altered_names(snapshot, it)))
+        {
+            callers.names.insert(file.path.clone(), names?);
         }
         let names = callers.names.values().flatten().map(String::as_str);
         let names: Vec<_> = names.unique().take(MAX_NAMES).collect();
 
-        let mut files = snapshot.files_with_words(Side::Head, &names)?;
+        let origins = callers.names.iter().filter(|(_, names)| !names.is_empty());
+        let origins = origins.map(|(path, _)| path.as_str()).take(MAX_NAMES).collect_vec();
+        let all = snapshot.paths(Side::Head).collect_vec();
+        let places = surroundings(&origins, &all, MAX_FILES_SEARCHED);
+        let mut files = snapshot.files_with_words_in(Side::Head, &names, &places)?;
         files.retain(|path| Language::of(path).is_some());
         files.sort_by_cached_key(|path| paths::is_test(path));
+        let sources = files.iter().take(MAX_FILES_PARSED).map(|it| snapshot.source(Side::Head, it));
+        let sources: Vec<_> = sources.flatten_ok().try_collect()?;
+
         let names: HashSet<_> = names.into_iter().collect();
-        for path in files.iter().take(MAX_FILES_PARSED) {
-            let (Some(source), Some(language)) =
-                (snapshot.source(Side::Head, path)?, Language::of(path))
-            else {
-                continue;
-            };
-            for (name, line) in syntax::uses(path, &source.text, &names) {
+        for (source, uses) in zip(&sources, parallel::map(&sources, |it| it.uses(&names))) {
+            let Some(language) = Language::of(&source.path) else { continue };
+            for (name, line) in uses {
                 let code = clip(source.text.line(line).trim(), 140);
-                let row = one_line(&format!("{path}:{line}: {code}"));
+                let row = one_line(&format!("{}:{line}: {code}", source.path));
                 callers.uses.entry((language.name, name.to_owned())).or_default().push(row);
             }
         }
@@ -77,6 +86,26 @@ impl Callers {
     }
 }
 
+/// The widest folders around some files that hold at most `limit` of `all` the paths, which are
+/// in order. There are none if the whole tree is within the limit.
+fn surroundings<'a>(files: &[&'a str], all: &[&str], limit: usize) -> Vec<&'a str> {
+    if all.len() <= limit {
+        return Vec::new();
+    }
+    let size = |place: &&str| {
+        let from_there = &all[all.partition_point(|path| path < place)..];
+        from_there.partition_point(|path| path.starts_with(place))
+    };
+    let at_depth = |depth| {
+        let cut = |file: &&'a str| {
+            file.match_indices('/').nth(depth).map_or(*file, |(at, _)| &file[..=at])
+        };
+        files.iter().map(cut).unique().collect_vec()
+    };
+    let fits = |places: &Vec<_>| places == files || places.iter().map(size).sum::<usize>() <= limit;
+    (0..).map(at_depth).find(fits).expect("at some depth, only the files are left")
+}
+
 /// The definitions of the base that have a changed line in them.
 fn altered_names(snapshot: &Snapshot, file: &FileChange) -> Result<BTreeSet<String>> {
     let base = snapshot.side_of(file, Side::Base)?;
@@ -88,4 +117,16 @@ fn altered_names(snapshot: &Snapshot, file: &FileChange) -> Result<BTreeSet<Stri
         |name: &&String| !name.starts_with("__") && !CONSTRUCTORS.contains(&name.as_str());
     let name_at = |place| base.outline().around(place).map(|it| &it.name).find(called_by_name);
     Ok(places.filter_map(name_at).cloned().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn search_narrows_to_the_widest_folders_within_the_limit() {
+        let all = ["a/b/1", "a/b/2", "a/c/3", "a/c/4", "ab/5", "top"];
+        let within = |limit| surroundings(&["a/b/1", "a/b/gone", "top"], &all, limit).join(" ");
+        assert_eq!([6, 5, 4, 1].map(within), ["", "a/ top", "a/b/ top", "a/b/1 a/b/gone top"]);
+    }
 }

@@ -11,6 +11,7 @@ use self::callers::Callers;
 use crate::domain::change::{Change, FileChange, Side, Treatment};
 use crate::domain::paths;
 use crate::error::Result;
+use crate::parallel;
 use crate::repo::Snapshot;
 
 #[derive(Default)]
@@ -36,13 +37,18 @@ impl Packet {
 
 pub fn pack(snapshot: &Snapshot, change: &Change, packet_bytes: usize) -> Result<Vec<Packet>> {
     let callers = Callers::find(snapshot, change)?;
-    let mut packets: Vec<Packet> = Vec::new();
-    let mut room = 0;
-    for file in related_together(change) {
+    let files = related_together(change);
+    let parts = parallel::map(&files, |file| -> Result<_> {
         let (base, head) =
             (snapshot.side_of(file, Side::Base)?, snapshot.side_of(file, Side::Head)?);
         let rows = listing::rows(file, &base, &head) + &callers.rows(&file.path);
-        for text in split(&listing::heading(file, &base, &head), &rows, packet_bytes) {
+        Ok(split(&listing::heading(file, &base, &head), &rows, packet_bytes))
+    });
+
+    let mut packets: Vec<Packet> = Vec::new();
+    let mut room = 0;
+    for (file, parts) in files.iter().zip(parts) {
+        for text in parts? {
             if text.len() > room {
                 packets.push(Packet::default());
                 room = packet_bytes;
