@@ -114,6 +114,13 @@ pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns in the source are valid")
 }
 
+/// A pattern for names in code, in which `\w` takes all that is not ASCII, and `\b` none of it.
+///
+/// Unicode's own classes make a pattern many times slower to compile.
+pub fn name_pattern(source: &str) -> Regex {
+    pattern(&source.replace(r"\w", r"[[:word:][:^ascii:]]").replace(r"\b", r"(?-u:\b)"))
+}
+
 /// The start of a text, with an ellipsis if it had more than `limit` bytes.
 pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {

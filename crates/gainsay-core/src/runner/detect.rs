@@ -18,7 +18,7 @@ const PYTHON_SETTINGS: [&str; 6] =
 
 /// Folders whose manifests are not those of the project.
 static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(^|/)(node_modules|vendor|third_party|examples?|docs?|fuzz|templates?|\.\w+)/")
+    pattern(r"(^|/)(node_modules|vendor|third_party|examples?|docs?|fuzz|templates?|\.(?-u:\w)+)/")
 });
 
 static MAKE_TARGET: LazyLock<Regex> =

@@ -11,19 +11,22 @@ use regex::Regex;
 use super::Leftover;
 use crate::domain::change::{Action, Change, FileChange, Side};
 use crate::domain::paths;
-use crate::domain::text::{Span, has_word, pattern};
+use crate::domain::text::{Span, has_word, name_pattern, pattern};
 use crate::error::Result;
 use crate::repo::syntax::{self, Language, Mention, Role};
 use crate::repo::{Snapshot, Source};
 
 /// A constant or a variable of the whole module, which outlines leave out.
 static GLOBAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^(?:export (?:const|let|var) |const |var )?([A-Za-z_]\w*) *(?::[^=\n]+)?=[^=]")
+    name_pattern(
+        r"(?m)^(?:export (?:const|let|var) |const |var )?([A-Za-z_]\w*) *(?::[^=\n]+)?=[^=]",
+    )
 });
 
 /// The first line of a class whose methods may also be inherited.
-static INHERITS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*class \w+\((?:[^o)]|o[^b]|$)|\bextends\b|^\s*impl\b.* for "));
+static INHERITS: LazyLock<Regex> = LazyLock::new(|| {
+    name_pattern(r"^\s*class \w+\((?:[^o)]|o[^b]|$)|\bextends\b|^\s*impl\b.* for ")
+});
 
 /// Code by which a module can offer names that it does not spell out as its own.
 static FORWARDS: LazyLock<Regex> = LazyLock::new(|| {

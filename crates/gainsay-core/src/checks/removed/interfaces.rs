@@ -9,7 +9,7 @@ use regex::Regex;
 use super::Leftover;
 use crate::domain::change::{Change, Side};
 use crate::domain::paths;
-use crate::domain::text::{Span, has_word, pattern};
+use crate::domain::text::{Span, has_word, name_pattern, pattern};
 use crate::error::Result;
 use crate::repo::syntax::Language;
 use crate::repo::{Snapshot, Source};
@@ -48,17 +48,17 @@ static DECLARATIONS: LazyLock<[(Sort, Regex); 5]> = LazyLock::new(|| {
         (Sort::Flag, flag),
         (Sort::Job, job),
     ]
-    .map(|(sort, source)| (sort, pattern(source)))
+    .map(|(sort, source)| (sort, name_pattern(source)))
 });
 
 /// A file that is a route by its place, as in Next.js.
 static ROUTE_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:^|/)(?:app(/[\w/-]+)/route|pages(/api/[\w/-]+?)(?:/index)?)\.[jt]s$")
+    name_pattern(r"(?:^|/)(?:app(/[\w/-]+)/route|pages(/api/[\w/-]+?)(?:/index)?)\.[jt]s$")
 });
 
 static DEPLOYMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)(^|/)(\.env[^/]*|[^/]*dockerfile[^/]*|[^/]*compose[^/]*\.ya?ml|(k8s|deploy\w*|helm|charts)/.*\.ya?ml)$",
+        r"(?i)(^|/)(\.env[^/]*|[^/]*dockerfile[^/]*|[^/]*compose[^/]*\.ya?ml|(k8s|deploy[a-z0-9_]*|helm|charts)/.*\.ya?ml)$",
     )
 });
 
