@@ -25,7 +25,7 @@ fn during(world: &World, call: &str, command: &str, name: &str) {
 /// What a command prints in the head of a new review.
 fn in_review(world: &World, command: &str) -> String {
     during(world, "reader-review", command, "seen");
-    world.review("--fresh --depth quick").exits(0);
+    world.review("--fresh --depth quick --fail-on none").exits(0);
     world.read(world.outside("seen"))
 }
 
