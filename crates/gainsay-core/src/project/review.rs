@@ -10,8 +10,10 @@ use super::{Project, RunState};
 use crate::domain::change::Change;
 use crate::domain::estimate::Estimate;
 use crate::domain::text::{clip, count};
+use crate::domain::{paths, secrets};
 use crate::engine::{Engine, Event, Halt, Observer};
 use crate::error::{Error, Result};
+use crate::parallel;
 use crate::repo::{Pinned, Target};
 use crate::review::{Earlier, Protocol, estimate, prompts, review, terms};
 use crate::settings::{self, Settings};
@@ -33,7 +35,8 @@ impl Project {
         chosen: Settings,
         defaults: Settings,
     ) -> Result<Review<'_>> {
-        let (plan, snapshot) = self.plan(Job::Review, target, path, chosen, defaults)?;
+        let plan = || self.plan(Job::Review, target, path, chosen, defaults);
+        let (plan, snapshot) = parallel::join(plan, compile_patterns).0?;
         let review = Review::new(Run::new(self, plan, snapshot)?)?;
         let Plan { pinned, settings, .. } = &review.run.plan;
         if let (Some(pull), Some(Protocol::Committee)) = (&pinned.pull_request, settings.protocol) {
@@ -139,4 +142,12 @@ impl<'a> Review<'a> {
             Err(waiting) => RunState::Waiting(waiting),
         })
     }
+}
+
+/// What every review compiles on first use. It takes about as long as git does to pin a target.
+fn compile_patterns() {
+    secrets::mask_file("", "");
+    paths::is_test("");
+    paths::is_document("");
+    prompts::compile();
 }

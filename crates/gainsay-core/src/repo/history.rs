@@ -4,6 +4,7 @@ use super::freeze::FROZEN_MESSAGE;
 use super::git::Repository;
 use crate::domain::text::{clip, decode};
 use crate::error::{Error, Result};
+use crate::parallel;
 
 /// In order of preference. The remote's branch comes first, since unpushed work is not merged yet.
 const DEFAULT_BRANCHES: [&str; 7] = [
@@ -80,10 +81,22 @@ impl Repository {
         }))
     }
 
-    /// Where `head` left the commit that the user calls `name`. It is never a guess.
-    pub(super) fn merge_base(&self, name: &str, other: &str, head: &str) -> Result<Commit> {
+    /// Where `head` left the commit that the user calls `name`, which is never a guess, and the
+    /// messages since.
+    pub(super) fn fork(
+        &self,
+        name: &str,
+        other: &str,
+        head: &str,
+    ) -> Result<(Commit, Vec<String>)> {
         match self.git(["merge-base", other, head]).answer()? {
-            Some(base) => self.named_commit(&base),
+            Some(base) => {
+                let (commit, messages) = parallel::join(
+                    || self.named_commit(&base),
+                    || self.messages(Some(&base), head),
+                );
+                Ok((commit?, messages?))
+            }
             None => {
                 Err(Error::input(format!("the change has no merge base with `{name}`")).with_hint(
                     if self.is_shallow() { DEEPEN } else { "name a related commit with --base" },

@@ -11,6 +11,7 @@ use crate::domain::pull_request::{PullRequest, State};
 use crate::domain::report::ChangeType;
 use crate::domain::text::count;
 use crate::error::{Error, Result};
+use crate::parallel;
 
 /// What to review.
 #[derive(Clone, Debug, PartialEq)]
@@ -153,8 +154,7 @@ impl Repository {
                 last.as_ref().map(|_| "commits, as no default branch was found (use --base)");
             return Ok(self.pair(last, head, "the uncommitted work", left_out));
         };
-        let base = self.merge_base(&branch, &tip, &last.id)?;
-        let messages = self.messages(Some(&base.id), &last.id)?;
+        let (base, messages) = self.fork(&branch, &tip, &last.id)?;
         let description = match (base.id == last.id, head.id == last.id) {
             (true, true) => format!("what is not on {branch}"),
             (true, false) => "the uncommitted work".to_owned(),
@@ -185,9 +185,9 @@ impl Repository {
     }
 
     fn pin_range(&self, from: &str, to: &str) -> Result<Pinned> {
-        let (other, head) = (self.named_commit(from)?, self.named_commit(to)?);
-        let base = self.merge_base(from, &other.id, &head.id)?;
-        let messages = self.messages(Some(&base.id), &head.id)?;
+        let (other, head) = parallel::join(|| self.named_commit(from), || self.named_commit(to));
+        let (other, head) = (other?, head?);
+        let (base, messages) = self.fork(from, &other.id, &head.id)?;
         let from = if other.id == from { &from[..7] } else { from };
         let description = format!("{} since {from}", commits(&messages));
         Ok(Pinned {

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use itertools::Itertools;
-
 use super::blobs::{Blob, Blobs};
 use super::git::Repository;
 use super::pin::Pinned;
@@ -57,8 +55,8 @@ impl Snapshot {
     pub fn open(repository: Repository, pinned: Pinned) -> Result<Self> {
         let trusted = pinned.trusted.as_ref().filter(|&trusted| *trusted != pinned.base);
         let blobs = Mutex::new(Blobs::open(&repository)?);
-        let sides = parallel::map(&[&pinned.base, &pinned.head], |it| list(&repository, it));
-        let (base, head) = sides.into_iter().collect_tuple().expect("there are two sides");
+        let (base, head) =
+            parallel::join(|| list(&repository, &pinned.base), || list(&repository, &pinned.head));
         Ok(Self {
             trusted: trusted.map(|commit| list(&repository, commit)).transpose()?,
             base: base?,

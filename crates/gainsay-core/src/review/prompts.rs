@@ -51,6 +51,10 @@ pub fn environment(templates: &[(&'static str, &'static str)]) -> Environment<'s
     environment
 }
 
+pub fn compile() {
+    LazyLock::force(&ENVIRONMENT);
+}
+
 pub fn render(name: &str, context: serde_json::Value) -> String {
     let template = ENVIRONMENT.get_template(name).expect("every step has a template");
     template.render(Serde(context)).expect("the templates fit their contexts")
