@@ -14,8 +14,8 @@ mod rival;
 mod stopwatch;
 mod table;
 
-use std::env;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use table::Table;
 
@@ -47,6 +47,8 @@ fn run(args: &[String]) -> ExitCode {
         eprintln!("the scenarios are: {}", SCENARIOS.map(|(name, _)| name).join(", "));
         return ExitCode::FAILURE;
     }
+    let scratch = repository::scratch();
+    fs::create_dir(&scratch).expect("the temporary folder is writable");
     let mut exit = ExitCode::SUCCESS;
     for (name, scenario) in chosen {
         match scenario() {
@@ -57,5 +59,7 @@ fn run(args: &[String]) -> ExitCode {
             }
         }
     }
+    eprintln!("done; removing {}", scratch.display());
+    fs::remove_dir_all(scratch).expect("it holds only what was made here");
     exit
 }

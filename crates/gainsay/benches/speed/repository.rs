@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::{env, fs, process};
 
 use tempfile::TempDir;
 
@@ -28,12 +28,17 @@ impl Shape {
     }
 }
 
-pub struct Repository(TempDir);
+/// Holds all repositories until the end, since removing one would disturb the next measurement.
+pub fn scratch() -> PathBuf {
+    env::temp_dir().join(format!("gainsay-bench-{}", process::id()))
+}
+
+pub struct Repository(PathBuf);
 
 impl Repository {
     /// The change is one commit after `main`, and is checked out.
     pub fn new(Shape { changed_lines, changed_files, other_files }: Shape) -> Self {
-        let repository = Self(TempDir::with_prefix("gainsay-bench-").unwrap());
+        let repository = Self(TempDir::new_in(scratch()).unwrap().keep());
         fs::create_dir(repository.path("code")).unwrap();
         repository.git("init --quiet --initial-branch=change");
 
@@ -60,7 +65,7 @@ impl Repository {
 
     /// `code` is the working tree, and `home` holds the settings and the cache.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.join(name)
     }
 
     pub fn write(&self, name: &str, text: &str) {
