@@ -39,6 +39,7 @@ mod fuzz;
 mod http;
 mod journal;
 mod model;
+mod parallel;
 mod post;
 mod process;
 mod project;

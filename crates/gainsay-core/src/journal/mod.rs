@@ -77,6 +77,8 @@ impl Journal {
         self.with(|database| {
             database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")?;
             database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+            // No write waits for the disk. A power cut may undo the last ones, and damages nothing.
+            database.pragma_update(None, "synchronous", "NORMAL")?;
             for (migration, version) in MIGRATIONS.iter().zip(1..).skip(version) {
                 let transaction = database.transaction()?;
                 transaction.execute_batch(migration)?;

@@ -48,6 +48,8 @@ pub struct Repository {
     pub empty_tree: &'static str,
     pub(super) index: PathBuf,
     pub(super) git_dir: PathBuf,
+    /// With its whole path, a program starts without a copy of this process being made first.
+    program: PathBuf,
     pub(super) environment: Environment,
 }
 
@@ -57,7 +59,8 @@ impl Repository {
         let folder = folder.canonicalize().doing("open", folder)?;
         let query = "rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir \
             --git-path index --show-object-format";
-        let git = Process::new("git", &folder).envs(environment.iter()).env("LC_ALL", "C");
+        let git =
+            Process::new(program(environment), &folder).envs(environment.iter()).env("LC_ALL", "C");
         let output = start(git.args(query.split(' ')))?;
 
         if String::from_utf8_lossy(&output.stderr).contains("not a git repository (or any") {
@@ -92,6 +95,7 @@ impl Repository {
             empty_tree: if format == "sha256" { EMPTY_TREE_SHA256 } else { EMPTY_TREE_SHA1 },
             index: git_dir.join("index"),
             git_dir,
+            program: program(environment),
             environment: environment.clone(),
         }
     }
@@ -120,7 +124,7 @@ impl Repository {
         let inherited = self.environment.iter();
         let inherited =
             inherited.filter(|(name, _)| !MISLEADING_VARIABLES.iter().any(|it| it == name));
-        let process = Process::new("git", &self.root)
+        let process = Process::new(&self.program, &self.root)
             .envs(inherited)
             .env("GIT_DIR", &self.git_dir)
             .env("GIT_WORK_TREE", &self.root)
@@ -197,6 +201,10 @@ impl Git {
         }
         Ok(Some(text(&succeeded(output)?)))
     }
+}
+
+fn program(environment: &Environment) -> PathBuf {
+    environment.find_program("git").unwrap_or_else(|| "git".into())
 }
 
 fn start(git: Process) -> Result<Output> {

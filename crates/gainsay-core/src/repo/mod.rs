@@ -25,7 +25,7 @@ pub mod syntax;
 
 pub use amend::Touched;
 pub use borrow::Insertion;
-pub use export::Copy;
+pub use export::{Copy, Exported};
 pub use fetch::{Origin, Remote};
 pub use git::Repository;
 pub use land::Home;

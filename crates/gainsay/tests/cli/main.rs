@@ -29,5 +29,6 @@ mod shop;
 mod since;
 mod skill;
 mod targets;
+mod trees;
 mod verify;
 mod world;
