@@ -79,6 +79,7 @@ impl Evaluator {
             // Apart from the reviewers' files, since the matcher's hold the labels.
             work_folder: state.join("matching"),
             clones: cache.join("clones"),
+            spares: None,
             journal_folder: state,
             environment,
             stand_ins,
