@@ -134,8 +134,16 @@ impl Proceeding<'_> {
         let read = self.minutes().read.clone();
         let sittings = read.iter().flat_map(|(&packet, readers)| {
             let here = docket.iter().filter(|it| it.packet == packet).map(|it| &it.finding);
+            let settled = here
+                .clone()
+                .filter(|it| it.standing == Standing::PreExisting && it.proof.is_some());
+            let settled = settled.map(|it| &it.title).collect_vec();
             let open = here.filter(|it| due.contains(&it.number()) && it.standing.is_open());
-            self.sittings(packet, readers, &open.collect_vec(), round)
+            let mut sittings = self.sittings(packet, readers, &open.collect_vec(), round);
+            for (task, _) in &mut sittings {
+                task.context["settled"] = json!(settled);
+            }
+            sittings
         });
         // Peers examine each other, so no finding depends on any one of them.
         let among_peers = self.roster.examiners == Examiners::Peers;

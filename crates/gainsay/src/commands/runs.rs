@@ -91,7 +91,9 @@ pub fn answer(run: &str, request: &str, context: &Context) -> Result<Exit> {
     let answer = read_at_most(io::stdin(), MAX_ANSWER_MEGABYTES, "the answer")?;
     let waiting = context.project()?.answer(run, request, &answer)?;
     note(&match waiting.requests.len() {
-        0 => format!("taken; now run `gainsay resume {}`", waiting.run),
+        0 => {
+            format!("taken; whoever began the run can go on with `gainsay resume {}`", waiting.run)
+        }
         left => format!("taken; {left} more to answer"),
     });
     Ok(Exit::Success)
