@@ -21,6 +21,11 @@ pub fn read_at_most(input: impl Read, megabytes: u64, what: &str) -> Result<Vec<
     }
 }
 
+/// All of a file, unless it has more than `megabytes`.
+pub fn read_file_at_most(path: &Path, megabytes: u64, what: &str) -> Result<Vec<u8>> {
+    read_at_most(File::open(path).doing("read", path)?, megabytes, what)
+}
+
 /// A file that people keep by hand. One that is not there is empty.
 pub fn read_if_there(path: &Path) -> Result<Vec<u8>> {
     const MAX_MEGABYTES: u64 = 1;

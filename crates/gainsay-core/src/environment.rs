@@ -32,6 +32,7 @@ impl Environment {
 
     /// The same variables, for work in another repository than the one that they may name.
     #[must_use]
+    #[doc(hidden)]
     pub fn without_repository(&self) -> Self {
         self.for_agents().collect()
     }

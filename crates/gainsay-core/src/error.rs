@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{fmt, io};
 
+/// The result of all that can fail here.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure that leaves no report. A model or a test that fails is part of a report instead.
@@ -14,20 +15,26 @@ pub struct Error {
     hint: Option<String>,
 }
 
+/// Where the fault lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A target, a setting, a name or an answer cannot be used.
     Input,
+    /// Git failed.
     Git,
+    /// GitHub, GitLab or Gitea failed or refused.
     Forge,
+    /// The journal cannot be read or written.
     Journal,
+    /// A file or a process failed.
     Io,
     /// A cap or a lost voice stopped a run that has no partial result. It can be resumed.
     Incomplete,
 }
 
 impl Error {
+    #[doc(hidden)]
     pub fn input(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Input, message)
     }
@@ -37,10 +44,12 @@ impl Error {
     }
 
     #[must_use]
+    #[doc(hidden)]
     pub fn with_hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }
 
+    /// Where the fault lies.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }

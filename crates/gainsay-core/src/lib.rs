@@ -1,22 +1,34 @@
 //! The engine of gainsay, a code reviewer that has to prove what it says.
 //!
 //! The library prints nothing and reads no global state: it is handed an [`Environment`], its
-//! [`Folders`] and [`Settings`], and gives back [`Event`]s and a [`Report`].
+//! [`Folders`] and [`Settings`], and gives back [`Event`]s and a [`Report`]. Start at [`Project`].
+//! Its futures need a Tokio runtime with I/O and time enabled.
+//!
+//! This reviews a branch, and prints the findings that block it:
 //!
 //! ```no_run
 //! use std::sync::Arc;
 //!
-//! use gainsay_core::{Folders, Format, Project, RunState, Settings, Target};
+//! use gainsay_core::{Event, Folders, Project, RunState, Settings, Target};
 //!
 //! # async fn example() -> gainsay_core::Result<()> {
-//! let folders = Folders { state: "/tmp/state".into(), cache: "/tmp/cache".into(), everything: None };
+//! let folders = Folders::new("/var/lib/reviewer", "/var/cache/reviewer");
 //! let project = Project::open(".".as_ref(), &folders, &std::env::vars_os().collect())?;
-//! let mut settings = Settings::default();
-//! settings.model = Some("claude".to_owned());
+//! let mut chosen = Settings::default();
+//! chosen.model = Some("claude".to_owned());
 //!
-//! let review = project.review(&Target::Since("main".to_owned()), None, settings, Settings::default())?;
-//! if let RunState::Finished(report) = review.run(false, Arc::new(|_event| {})).await? {
-//!     println!("{}", Format::Markdown.report(&report, 100));
+//! let branch = Target::Since("main".to_owned());
+//! let review = project.review(&branch, None, chosen, Settings::default())?;
+//! let observer = Arc::new(|event| {
+//!     if let Event::Notice(line) = event {
+//!         eprintln!("{line}");
+//!     }
+//! });
+//! if let RunState::Finished(report) = review.run(false, observer).await? {
+//!     for finding in report.findings.iter().filter(|it| report.gate.blocks(it)) {
+//!         println!("{}:{}: {}", finding.place.file, finding.place.line, finding.title);
+//!     }
+//!     println!("{}", report.outcome);
 //! }
 //! # Ok(())
 //! # }
@@ -42,10 +54,14 @@ mod model;
 mod parallel;
 mod post;
 mod process;
+#[doc(hidden)]
+pub mod program;
 mod project;
+mod prompts;
 mod proof;
 mod render;
 mod repo;
+pub mod report;
 mod review;
 mod runner;
 mod sandbox;
@@ -53,42 +69,18 @@ mod schema;
 mod settings;
 mod verify;
 
-pub use council::Proposal;
-pub use disk::read_at_most;
-pub use domain::council::{Decision, MotionType, Recommendation};
-pub use domain::dismissal::Dismissal;
 pub use domain::estimate::{Estimate, PlannedCalls};
-pub use domain::finding::{Finding, Severity, Standing};
-pub use domain::fix::{FixOutcome, FixReport};
-pub use domain::judge::{FailOn, Outcome};
-pub use domain::pull_request::{Issue, PullRequest};
-pub use domain::report::{ChangeType, Report};
-pub use domain::synthesis::{Round, Synthesis};
-pub use domain::text::{decode, printable};
 pub use engine::{Event, Observer, Transcript};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind, Result};
-pub use eval::case::CaseKind;
-pub use eval::corpus::{Corpus, Selection};
-pub use eval::mine::Mining;
-pub use eval::results::{EvalRequest, Evaluation, Unfinished};
-pub use fix::{FixOptions, FixSource, Only};
 pub use journal::PendingRequest;
-pub use model::Dollars;
-pub use post::{Posted, Posting};
-pub use project::eval::{Evaluator, Experiment};
-pub use project::{
-    Area, Council, Diagnosis, Dismissed, Fix, Folders, Health, Project, Review, RunState,
-    RunSummary, Waiting,
-};
-pub use proof::{Recheck, RecheckState, Rechecked};
-pub use render::{Format, reproduction_script, verification_summary};
+pub use model::{Dollars, Step};
+pub use project::{Folders, Project, Review, RunState, RunSummary, Waiting};
+pub use render::Format;
 pub use repo::Target;
-#[doc(hidden)]
-pub use repo::sample_repository;
+#[doc(no_inline)]
+pub use report::Report;
 pub use review::Protocol;
-pub use review::roles::{Origin, Role};
+/// What confines the code that is run.
 pub use sandbox::SandboxKind;
-pub use schema::Schema;
 pub use settings::{Depth, Settings};
-pub use verify::{Brief, claims::Claims};

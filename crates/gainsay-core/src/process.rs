@@ -277,6 +277,14 @@ pub fn children(parent: Pid) -> Vec<Pid> {
     ids.filter_map(|id| Pid::from_raw(id.parse().ok()?)).collect()
 }
 
+/// The program and the arguments in the value of a flag, split as a shell would.
+pub fn split_command(command: &str, flag: &str) -> crate::Result<(String, Vec<String>)> {
+    let unusable = |why| crate::Error::input(format!("the command of {flag} {why}"));
+    let words = shell_words::split(command).map_err(|_| unusable("has an unclosed quote"))?;
+    let (name, args) = words.split_first().ok_or_else(|| unusable("is empty"))?;
+    Ok((name.clone(), args.to_vec()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

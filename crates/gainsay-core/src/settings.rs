@@ -95,6 +95,7 @@ pub struct Settings {
 #[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Depth {
     Quick,
     #[default]

@@ -1,11 +1,11 @@
 //! What the process knows of its surroundings: the only place that reads them.
 
 use std::env;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-pub use gainsay_core::read_at_most;
+use gainsay_core::program::read_file_at_most;
 use gainsay_core::{Environment, Error, Folders, Project, Result, Settings};
 
 pub struct Context {
@@ -24,11 +24,9 @@ impl Context {
         let folder = env::current_dir().map_err(|error| cannot("open", ".".as_ref(), &error))?;
         let environment: Environment = env::vars_os().collect();
         let homes = etcetera::choose_base_strategy().map_err(Error::input)?;
-        let folders = Folders {
-            state: homes.state_dir().unwrap_or_else(|| homes.data_dir()).join("gainsay"),
-            cache: homes.cache_dir().join("gainsay"),
-            everything: environment.get("GAINSAY_STATE_DIR").map(|path| folder.join(path)),
-        };
+        let state = homes.state_dir().unwrap_or_else(|| homes.data_dir());
+        let mut folders = Folders::new(state.join("gainsay"), homes.cache_dir().join("gainsay"));
+        folders.everything = environment.get("GAINSAY_STATE_DIR").map(|path| folder.join(path));
         let settings_file = homes.config_dir().join("gainsay/gainsay.toml");
         Ok(Self { folder, environment, folders, home: homes.home_dir().to_owned(), settings_file })
     }
@@ -64,8 +62,7 @@ impl Context {
 /// A file that a person wrote.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     const MAX_MEGABYTES: u64 = 1;
-    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-    read_at_most(file, MAX_MEGABYTES, &path.display().to_string())
+    read_file_at_most(path, MAX_MEGABYTES, &path.display().to_string())
 }
 
 pub fn cannot(action: &str, path: &Path, error: &std::io::Error) -> Error {

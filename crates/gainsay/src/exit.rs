@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use gainsay_core::{FixOutcome, Outcome};
+use gainsay_core::program::FixOutcome;
+use gainsay_core::report::Outcome;
 
 #[derive(Clone, Copy)]
 pub enum Exit {

@@ -7,6 +7,7 @@ mod context;
 mod exit;
 mod mcp;
 mod output;
+mod present;
 mod progress;
 mod transcripts;
 

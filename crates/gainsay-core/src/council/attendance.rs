@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::seats::{ARBITER, Bench, VERIFIER};
-use super::{Sitting, prompts};
+use super::{PROMPTS, Sitting};
 use crate::domain::council::Absence;
 use crate::engine::{Flow, Question, Silence};
 use crate::error::{Error, ErrorKind, Result};
@@ -38,9 +38,9 @@ impl Sitting<'_> {
         context["rounds"] = json!(agenda.proposal.rounds);
         context["is_code"] = json!(agenda.is_code());
         context["is_change"] = json!(agenda.is_change);
-        let task = prompts::render(&A::STEP.to_string(), context);
+        let task = PROMPTS.render(&A::STEP.to_string(), context);
         let shared = match role {
-            VERIFIER => prompts::render("verifier", json!({})),
+            VERIFIER => PROMPTS.render("verifier", json!({})),
             _ => self.brief.text.clone(),
         };
         let retries = if agenda.proposal.supervised { SUPERVISED_RETRIES } else { 0 };

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::seats::Bench;
-use super::{Agenda, prompts};
+use super::{Agenda, PROMPTS};
 use crate::domain::change::{Change, Side, Treatment};
 use crate::domain::secrets;
 use crate::domain::text::{Span, clip, count, one_line};
@@ -78,7 +78,7 @@ impl Brief {
                 clip(&names, 300)
             )
         });
-        let text = engine.secrets.mask(&prompts::render("brief", context));
+        let text = engine.secrets.mask(&PROMPTS.render("brief", context));
         Ok(Self { text, limitations: limitations.into_iter().collect() })
     }
 }

@@ -8,7 +8,6 @@ mod attendance;
 mod brief;
 mod debate;
 pub mod motion;
-pub mod prompts;
 pub mod registry;
 mod ruling;
 pub mod seats;
@@ -27,6 +26,18 @@ use self::seats::{Bench, Seat};
 use crate::domain::change::Change;
 use crate::domain::council::{Message, MotionType, Recommendation};
 use crate::engine::{Engine, Flow};
+use crate::prompts::{Prompts, prompts};
+
+pub static PROMPTS: Prompts = prompts![
+    "brief",
+    "transcript",
+    "speak",
+    "question",
+    "moderate",
+    "recommend",
+    "verifier",
+    "confirm"
+];
 
 /// What the user asks of a council. Each field has its flag's name.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::domain::text::pattern;
+use crate::domain::text::{self, pattern};
 
 const SLUG_CHARACTERS: usize = 40;
 
@@ -85,7 +85,7 @@ pub fn names_this_code(motion: &str) -> bool {
 /// Whether it says too little to argue about, as "Redis?" and "Should we do it?" do.
 pub fn is_unclear(motion: &str) -> bool {
     let rest = FILLER.replace_all(motion, "");
-    let words = rest.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text::words(&rest);
     // Some scripts put no spaces between words.
     words.clone().count() < 2 && words.map(str::len).sum::<usize>() < 18
 }
@@ -111,7 +111,7 @@ pub fn named_files(motion: &str, tracked: Vec<String>) -> Vec<String> {
 /// Letters and digits of any script, with hyphens between them.
 pub fn slug(motion: &str) -> String {
     let motion = motion.to_lowercase();
-    let words = motion.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text::words(&motion);
     let slug: String = { words }.join("-").chars().take(SLUG_CHARACTERS).collect();
     if slug.is_empty() { "motion" } else { slug.trim_end_matches('-') }.to_owned()
 }

@@ -27,6 +27,7 @@ pub struct Citation {
 
 /// A quote that was looked up. Only a discarded finding has one that was not found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Place {
     pub file: String,
     pub line: u32,
@@ -41,11 +42,11 @@ impl Place {
         Self { file: file.to_owned(), line: 0, end_line: 0, side: Side::Head, quote: String::new() }
     }
 
-    pub fn span(&self) -> Span {
+    pub(crate) fn span(&self) -> Span {
         Span { first: self.line, last: self.end_line }
     }
 
-    pub fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         (&self.file, self.side) == (&other.file, other.side) && self.span().overlaps(other.span())
     }
 }

@@ -15,6 +15,7 @@ use super::text::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Consensus {
     /// One reader reports it.
     Independent,
@@ -29,6 +30,7 @@ pub enum Consensus {
 #[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Confidence {
     High,
     Medium,
@@ -36,6 +38,7 @@ pub enum Confidence {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Convergence {
     /// The rounds of arbitration.
     pub rounds: u32,

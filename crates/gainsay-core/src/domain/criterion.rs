@@ -46,6 +46,7 @@ pub struct Criterion {
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Source {
     Ticket,
     Report,
@@ -58,6 +59,7 @@ pub enum Source {
 #[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Showing {
     NotMet,
     /// The check cannot tell good work from bad.
@@ -75,6 +77,7 @@ pub enum Showing {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Basis {
     Reproduced,
     /// A model's reading, with checked citations.
@@ -84,7 +87,7 @@ pub enum Basis {
 }
 
 impl Showing {
-    pub fn requests_changes(self) -> bool {
+    pub(crate) fn requests_changes(self) -> bool {
         self <= Self::Unchecked
     }
 }

@@ -17,6 +17,7 @@ const LINE_BYTES: usize = 400;
 
 /// A line with its number on each side that has it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct DiffLine {
     pub base: Option<u32>,
     pub head: Option<u32>,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+/// The calls that a review makes whatever it finds, and what they should cost.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {

@@ -61,6 +61,7 @@ pub struct Finding {
 
 /// The lines around a quote, so that a report can be shown without the repository.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Excerpt {
     pub first_line: u32,
     pub text: String,
@@ -81,6 +82,7 @@ pub enum Severity {
 }
 
 impl Severity {
+    /// Whether it is as bad as `other`, or worse.
     pub fn is_at_least(self, other: Self) -> bool {
         self <= other
     }
@@ -94,6 +96,7 @@ impl Severity {
 #[derive(Serialize, Deserialize, JsonSchema, strum::Display, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Kind {
     #[default]
     Correctness,
@@ -110,6 +113,7 @@ pub enum Kind {
 #[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Standing {
     Proven,
     Upheld,
@@ -141,6 +145,7 @@ impl Standing {
 #[derive(Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Support {
     CrossValidated,
     Consensus,
@@ -162,6 +167,7 @@ impl Support {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Disposition {
     FixInPr,
     Followup,
@@ -170,6 +176,7 @@ pub enum Disposition {
 
 /// One turn in the examination of a finding.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Exchange {
     pub role: String,
     pub round: u32,
@@ -184,6 +191,7 @@ pub struct Exchange {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "step", rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Turn {
     Examine {
         stance: Stance,

@@ -25,6 +25,7 @@ pub enum Outcome {
 
 /// Which findings block.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Gate {
     pub fail_on: FailOn,
     pub proven_only: bool,
@@ -44,10 +45,12 @@ impl Outcome {
 }
 
 impl Gate {
+    /// Whether a finding stands in the way of the change.
     pub fn blocks(self, finding: &Finding) -> bool {
         finding.standing.stands() && self.is_grave(finding)
     }
 
+    /// Whether a finding would block, were it not disputed.
     pub fn escalates(self, finding: &Finding) -> bool {
         finding.standing == Standing::Disputed && self.is_grave(finding)
     }

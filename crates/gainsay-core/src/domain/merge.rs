@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::citation::Place;
 use super::finding::{Finding, Standing};
+use super::text;
 use super::triage::NEARBY_LINES;
 
 impl Finding {
@@ -63,9 +64,8 @@ pub fn fold_duplicate(duplicate: &mut Finding, original: &mut Finding) -> bool {
 }
 
 /// The words of a title, without their case and punctuation.
-pub fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+pub fn words(title: &str) -> Vec<String> {
+    text::words(title).map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::lenient;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Reproduction {
     /// New files only.
     #[serde(default, deserialize_with = "lenient::or_default")]
@@ -24,12 +25,14 @@ pub struct Reproduction {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct NewFile {
     pub path: String,
     pub content: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Edit {
     pub path: String,
     /// Occurs exactly once in the file.
@@ -43,6 +46,7 @@ pub struct Edit {
 
 /// What happened when a finding was put to the test.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Proof {
     pub conclusion: Conclusion,
     pub reason: String,
@@ -63,6 +67,7 @@ pub struct Proof {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Conclusion {
     Proven,
     ProvenInNewCode,
@@ -72,6 +77,7 @@ pub enum Conclusion {
 
 /// One run of a command.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Observation {
     pub behaviour: Behaviour,
     /// How it ended, such as `exit 1`.
@@ -81,6 +87,7 @@ pub struct Observation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Behaviour {
     /// It exited with 0 and did not print the expected text.
     Passes,

@@ -58,6 +58,35 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report in which nothing has been read, found or judged.
+    pub(crate) fn blank(run: &str, gate: Gate, target: Subject) -> Self {
+        Self {
+            format: FORMAT,
+            run: run.to_owned(),
+            protocol: String::new(),
+            outcome: Outcome::Incomplete,
+            label: String::new(),
+            gate,
+            target,
+            since: None,
+            coverage: Coverage::of(Vec::new()),
+            voices: Vec::new(),
+            degraded: Vec::new(),
+            tally: None,
+            convergence: None,
+            confidence: None,
+            findings: Vec::new(),
+            checks: Vec::new(),
+            criteria: Vec::new(),
+            questions: Vec::new(),
+            verified_correct: Vec::new(),
+            limitations: Vec::new(),
+            gaps: Vec::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    /// Whether it is the report of `gainsay verify`, which has criteria.
     pub fn is_verification(&self) -> bool {
         self.protocol == VERIFY
     }
@@ -85,6 +114,7 @@ impl Report {
 
 /// What was reviewed.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Subject {
     pub base: String,
     pub head: String,
@@ -100,6 +130,7 @@ pub struct Subject {
 #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ChangeType {
     Feature,
     Bugfix,
@@ -111,6 +142,7 @@ pub enum ChangeType {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Coverage {
     /// Whether every file was read, or skipped for a reason.
     pub complete: bool,
@@ -128,6 +160,7 @@ impl Coverage {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct FileCoverage {
     pub path: String,
     pub status: Reading,
@@ -137,6 +170,7 @@ pub struct FileCoverage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Reading {
     Read,
     Skipped,
@@ -145,6 +179,7 @@ pub enum Reading {
 
 /// One role's part in a run.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Voice {
     pub role: String,
     pub model: String,
@@ -160,6 +195,7 @@ pub struct Voice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum VoiceStatus {
     Answered,
     Failed,
@@ -167,6 +203,7 @@ pub enum VoiceStatus {
 
 /// A check that needs no model.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Check {
     pub name: String,
     pub status: CheckStatus,
@@ -178,6 +215,7 @@ pub struct Check {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum CheckStatus {
     Passed,
     Failed,
@@ -186,6 +224,7 @@ pub enum CheckStatus {
 
 /// What one invocation spent. A figure that the back end does not give is absent, not zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Usage {
     pub calls: u32,
     /// Answers that came from the journal.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::text::count;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Since {
     /// The earlier run.
     pub run: String,
@@ -36,6 +37,7 @@ impl Since {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum History {
     New,
     Open,

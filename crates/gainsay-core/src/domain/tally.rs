@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::claim::Vote;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Tally {
     /// With those who gave no vote that could be read.
     pub voters: usize,
@@ -35,6 +36,7 @@ impl Tally {
         sum / self.voters.max(1) as f64
     }
 
+    /// The panel's word for the score.
     pub fn label(self) -> String {
         let Self { voters, approve, conditional, reject } = self;
         let ship = format!("{}/{voters} ship", approve + conditional);

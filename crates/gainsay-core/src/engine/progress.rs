@@ -6,21 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// Receives events, from any thread.
 pub type Observer = Arc<dyn Fn(Event) + Send + Sync>;
 
+/// What a run tells its caller while it works.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
     /// A line for the user, such as what is being reviewed, or with which model.
     Notice(String),
     /// Something slow has begun: a call, or a run in the sandbox.
-    Began {
-        task: u64,
-        activity: String,
-        is_call: bool,
-    },
-    Ended {
-        task: u64,
-        failure: Option<String>,
-    },
+    Began { task: u64, activity: String, is_call: bool },
+    /// The task with that number is over.
+    Ended { task: u64, failure: Option<String> },
     /// A model's answer is at hand, new or from the journal, and usable or not.
     Answered(Arc<Transcript>),
 }

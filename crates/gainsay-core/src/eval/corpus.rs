@@ -1,7 +1,5 @@
 //! Reads the cases of an evaluation, and chooses among them.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use globset::Glob;
@@ -10,8 +8,9 @@ use serde_json::Value;
 
 use super::aacr;
 use super::case::{Case, CaseKind};
+use crate::disk::read_file_at_most;
 use crate::domain::text::decode;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 
 const MAX_MEGABYTES: u64 = 64;
 
@@ -82,12 +81,7 @@ impl Corpus {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let (mut bytes, limit) = (Vec::new(), MAX_MEGABYTES << 20);
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    if read.doing("read", path)? as u64 > limit {
-        let path = path.display();
-        return Err(Error::input(format!("{path} is past the limit of {MAX_MEGABYTES} MiB")));
-    }
+    let bytes = read_file_at_most(path, MAX_MEGABYTES, &path.to_string_lossy())?;
     Ok(decode(&bytes).into_owned())
 }
 

@@ -12,7 +12,9 @@ use crate::domain::lenient;
 use crate::engine::Question;
 use crate::model::Step;
 use crate::model::answer::Answer;
-use crate::review::prompts::render_source;
+use crate::prompts::{Prompts, prompts};
+
+static PROMPTS: Prompts = prompts!["pairs", "match"];
 
 /// A finding may quote any line of the function. It is the matcher that has to be strict.
 const NEAR_LINES: u32 = 30;
@@ -86,8 +88,8 @@ pub fn question(defects: &[Defect], pairs: &[Pair]) -> Question {
     Question {
         role: "matcher".to_owned(),
         round: 1,
-        shared: render_source(include_str!("prompts/pairs.md"), context),
-        task: include_str!("prompts/match.md").to_owned(),
+        shared: PROMPTS.render("pairs", context),
+        task: PROMPTS.render("match", json!({})),
         findings: Vec::new(),
         activity: "compares findings with known defects".to_owned(),
     }

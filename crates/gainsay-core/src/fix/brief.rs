@@ -1,43 +1,23 @@
 //! What the tester, the fixer and the simplifier are told. The templates are beside this file.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
-use minijinja::Environment;
-use minijinja::value::Serde;
 use serde_json::{Value, json};
 
 use super::draft::{Draft, Revision};
-use super::{Defect, Workshop};
+use super::{Defect, PROMPTS, Workshop};
 use crate::checks;
 use crate::domain::change::Side;
 use crate::domain::citation::Citation;
+use crate::domain::paths;
 use crate::domain::text::{Span, clip};
-use crate::domain::{digest, paths};
 use crate::engine::Question;
 use crate::error::Result;
 use crate::model::{Profile, Topic};
-use crate::review::prompts::environment;
 use crate::review::rules;
-
-const TEMPLATES: &[(&str, &str)] = &[
-    ("brief", include_str!("prompts/brief.md")),
-    ("edits", include_str!("prompts/edits.md")),
-    ("test", include_str!("prompts/test.md")),
-    ("fix", include_str!("prompts/fix.md")),
-    ("simplify", include_str!("prompts/simplify.md")),
-];
 
 /// How much of a file is shown on each side of a cited line. Models can read the rest.
 const CONTEXT_LINES: u32 = 80;
 const LISTED_TEST_FILES: usize = 12;
-
-static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| environment(TEMPLATES));
-
-/// Part of a run's identity: other prompts are other questions.
-pub fn version() -> String {
-    digest(TEMPLATES.iter().map(|(_, source)| source))
-}
 
 impl Workshop<'_> {
     /// `draft` is the code that the answer applies to.
@@ -126,8 +106,6 @@ impl Workshop<'_> {
     }
 
     fn render(&self, name: &str, context: Value) -> String {
-        let template = ENVIRONMENT.get_template(name).expect("every step has a template");
-        let text = template.render(Serde(context)).expect("the templates fit their contexts");
-        self.engine.secrets.mask(&text)
+        self.engine.secrets.mask(&PROMPTS.render(name, context))
     }
 }

@@ -18,7 +18,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-pub use self::brief::version;
 pub use self::message::commit_message;
 pub use self::order::{Defect, FixOptions, FixSource, Only, Order};
 
@@ -30,8 +29,11 @@ use crate::checks::{self, CheckSettings};
 use crate::domain::fix::{FixReport, Repair, Status};
 use crate::engine::{Conditions, Engine, Flow, Halt, Silence, together};
 use crate::error::{Error, ErrorKind};
+use crate::prompts::{Prompts, prompts};
 use crate::repo::{Pinned, Snapshot};
 use crate::settings::Settings;
+
+pub static PROMPTS: Prompts = prompts!["brief", "edits", "test", "fix", "simplify"];
 
 /// The fixes, not yet delivered.
 #[derive(serde::Serialize, serde::Deserialize)]

@@ -11,7 +11,7 @@ use crate::domain::secrets::KnownSecrets;
 use crate::domain::text::decode;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::process::{Ending, Limits, Process};
+use crate::process::{Ending, Limits, Process, split_command};
 
 pub const MAX_OUTPUT_BYTES: usize = 16 << 20;
 
@@ -30,12 +30,10 @@ impl Command {
         environment: &Environment,
         keys: &KnownSecrets,
     ) -> Result<Self> {
-        let unusable = |why| Error::input(format!("the command of --agent {why}"));
-        let words = shell_words::split(command).map_err(|_| unusable("has an unclosed quote"))?;
-        let (name, args) = words.split_first().ok_or_else(|| unusable("is empty"))?;
-        let program = environment.program_named(name, folder);
-        let profile = Profile::named(paths::file_name(&keys.hide(name)));
-        Ok(Self { profile, program, args: args.to_vec(), environment: environment.clone() })
+        let (name, args) = split_command(command, "--agent")?;
+        let program = environment.program_named(&name, folder);
+        let profile = Profile::named(paths::file_name(&keys.hide(&name)));
+        Ok(Self { profile, program, args, environment: environment.clone() })
     }
 }
 

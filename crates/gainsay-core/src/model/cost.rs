@@ -69,10 +69,12 @@ impl Dollars {
         Self((self.0 - spent).max(0.0))
     }
 
+    /// The amount.
     pub fn get(self) -> f64 {
         self.0
     }
 
+    /// Nothing, if the amount is negative or not finite.
     pub fn new(amount: f64) -> Option<Self> {
         (amount.is_finite() && amount >= 0.0).then_some(Self(amount))
     }

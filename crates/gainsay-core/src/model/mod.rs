@@ -26,7 +26,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use backend::label;
+pub use backend::{back_end_names, label};
 pub use command::MAX_OUTPUT_BYTES;
 pub use cost::{Dollars, Price, Spent, USUAL_ANSWER_TOKENS, expected_tokens};
 pub use detect::{Presence, survey};

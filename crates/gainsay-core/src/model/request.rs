@@ -19,6 +19,7 @@ pub struct Request {
     pub findings: Vec<Topic>,
 }
 
+/// The kind of question, which decides the schema of its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[derive(Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]

@@ -12,7 +12,7 @@ use super::plan::{Job, Plan};
 use super::run::Run;
 use super::{Project, RunState};
 use crate::checks;
-use crate::council::{self, Agenda, Proposal, motion, prompts, seats};
+use crate::council::{self, Agenda, PROMPTS, Proposal, motion, seats};
 use crate::disk::Turn;
 use crate::domain::change::{Change, Side};
 use crate::domain::council::{Decision, Recommendation};
@@ -36,6 +36,7 @@ pub struct Council<'a> {
     change: Change,
 }
 
+#[doc(hidden)]
 impl Project {
     /// Seats a council. `chosen` outranks the repository's settings, and those outrank `defaults`.
     pub async fn council(
@@ -167,7 +168,7 @@ impl<'a> Council<'a> {
             Agenda { proposal, ..agenda.clone() },
             run.plan.folder.to_string_lossy(),
             run.plan.settings.exclude,
-            prompts::version(),
+            PROMPTS.version(),
         ]);
         let id = run.enter(&questions, fresh)?;
         self.conduct(id, observer).await

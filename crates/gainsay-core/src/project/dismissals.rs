@@ -19,6 +19,7 @@ pub struct Dismissed {
     pub file: Option<PathBuf>,
 }
 
+#[doc(hidden)]
 impl Project {
     /// Dismisses a finding of a run, or of the latest.
     pub fn dismiss(

@@ -46,6 +46,7 @@ pub enum Health {
     Absent,
 }
 
+#[doc(hidden)]
 impl Project {
     /// `chosen` and `defaults` are as for [`Project::review`].
     pub async fn doctor(&self, chosen: Settings, defaults: Settings) -> Result<Vec<Diagnosis>> {

@@ -19,6 +19,7 @@ use crate::engine::{Builder, Engine, Observer};
 use crate::error::{Error, Result};
 use crate::fix::{self, Defect, FixOptions, FixSource, Order, Work};
 use crate::forge::Reference;
+use crate::process::split_command;
 use crate::repo::{Home, Snapshot};
 use crate::settings::Settings;
 
@@ -33,6 +34,7 @@ pub struct Fix<'a> {
     done_by: Option<String>,
 }
 
+#[doc(hidden)]
 impl Project {
     /// Plans a fix. What `chosen` leaves open is as it was in the run that is fixed.
     pub async fn fix(
@@ -106,13 +108,9 @@ impl Project {
                 unusable("holds a key, and would be stored").with_hint("pass it in a variable")
             );
         }
-        let words = shell_words::split(command).map_err(|_| unusable("has an unclosed quote"))?;
-        let (name, args) = words.split_first().ok_or_else(|| unusable("is empty"))?;
-        let program = self.environment.program_named(name, &self.folder).filter(|it| it.is_file());
-        Ok(Builder {
-            program: program.ok_or_else(|| unusable("was not found"))?,
-            args: args.to_vec(),
-        })
+        let (name, args) = split_command(command, "--builder")?;
+        let program = self.environment.program_named(&name, &self.folder).filter(|it| it.is_file());
+        Ok(Builder { program: program.ok_or_else(|| unusable("was not found"))?, args })
     }
 
     /// Refuses to push what is on no branch, or is someone else's.
@@ -220,7 +218,7 @@ impl<'a> Fix<'a> {
         let defects =
             order.defects.iter().map(|it| Defect { blocks: false, ..it.clone() }).collect_vec();
         let questions = json!([
-            [&order.source, &run.plan.pinned.head, &fix::version()],
+            [&order.source, &run.plan.pinned.head, &fix::PROMPTS.version()],
             (defects, allow_untested, parallel, builder),
             (test_command, tests, rules, require_tests),
         ]);

@@ -18,13 +18,20 @@ use crate::fix::FixSource;
 use crate::journal::{PendingRequest, StoredRun};
 use crate::model::Response;
 
+/// Where a run stands.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum RunState {
+    /// It has a report, which may say that the review is incomplete.
     Finished(Box<Report>),
+    #[doc(hidden)]
     Recommended(Box<Recommendation>),
+    #[doc(hidden)]
     Fixed(Box<FixReport>),
+    /// The model is `host`: [answer](Project::answer) each request, then [resume](Project::resume).
     Waiting(Waiting),
     /// A verification has written its claims to this file, and stopped.
+    #[doc(hidden)]
     Drafted(std::path::PathBuf),
 }
 

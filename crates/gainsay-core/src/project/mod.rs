@@ -21,10 +21,10 @@ mod verify;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use council::Council;
+use council::Council;
 pub use dismissals::Dismissed;
-pub use doctor::{Area, Diagnosis, Health};
-pub use fix::Fix;
+pub use doctor::{Diagnosis, Health};
+use fix::Fix;
 pub use history::{RunState, RunSummary, Waiting};
 pub use review::Review;
 
@@ -37,6 +37,7 @@ use crate::repo::{Repository, Snapshot, Target};
 
 /// Where gainsay may keep things outside a repository.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Folders {
     /// For the journal of folders that are no repositories.
     pub state: PathBuf,
@@ -44,6 +45,13 @@ pub struct Folders {
     pub cache: PathBuf,
     /// If set, it takes the place of the repository's git directory and of the two above.
     pub everything: Option<PathBuf>,
+}
+
+impl Folders {
+    /// The usual arrangement, in which a repository keeps its own journal.
+    pub fn new(state: impl Into<PathBuf>, cache: impl Into<PathBuf>) -> Self {
+        Self { state: state.into(), cache: cache.into(), everything: None }
+    }
 }
 
 /// A repository or a plain folder, with its journal.
@@ -64,6 +72,7 @@ pub struct Project {
 }
 
 impl Project {
+    /// Opens the repository that holds `folder`, or else the folder itself.
     pub fn open(folder: &Path, folders: &Folders, environment: &Environment) -> Result<Self> {
         let state = folders.everything.as_ref().unwrap_or(&folders.state);
         let stand_ins = state.join("folders");
@@ -93,18 +102,22 @@ impl Project {
     }
 
     /// Whether gainsay, started in this folder, finds this project's runs.
+    #[doc(hidden)]
     pub fn is_found_from(&self, folder: &Path) -> bool {
         folder == self.folder || folder.starts_with(self.root())
     }
 
+    /// Whether it is a folder that is no repository.
     pub fn is_plain_folder(&self) -> bool {
         self.repository.is_plain_folder
     }
 
+    #[doc(hidden)]
     pub fn has_commit(&self, name: &str) -> Result<bool> {
         self.repository.has_commit(name)
     }
 
+    #[doc(hidden)]
     pub fn has_default_branch(&self) -> Result<bool> {
         self.repository.has_default_branch()
     }

@@ -9,6 +9,7 @@ use crate::forge::Reference;
 use crate::post::{Posting, parse_report};
 use crate::repo::{Snapshot, Target};
 
+#[doc(hidden)]
 impl Project {
     /// Prepares to post a run, or the latest: on the pull request that it reviewed, or on `to`.
     pub async fn post_run(

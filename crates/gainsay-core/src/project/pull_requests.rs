@@ -13,6 +13,7 @@ use crate::repo::{Origin, Repository, Target};
 /// After a push, a forge's API and its refs may disagree for some seconds.
 const PAUSES: [u64; 3] = [1, 2, 4];
 
+#[doc(hidden)]
 impl Project {
     /// Whether a word has the form of a pull request's number or address.
     pub fn may_name_pull_request(name: &str) -> bool {

@@ -10,6 +10,7 @@ use crate::proof::{Recheck, recheck};
 use crate::repo::{Snapshot, Target};
 use crate::settings::Settings;
 
+#[doc(hidden)]
 impl Project {
     /// Runs the reproductions of a run, or of the latest, on the files as they are now.
     ///

@@ -15,7 +15,7 @@ use crate::engine::{Engine, Event, Halt, Observer};
 use crate::error::{Error, Result};
 use crate::parallel;
 use crate::repo::{Pinned, Target};
-use crate::review::{Earlier, Protocol, estimate, prompts, review, terms};
+use crate::review::{Earlier, PROMPTS, Protocol, estimate, review, terms};
 use crate::settings::{self, Settings};
 
 /// A review whose target is pinned. Nothing has been asked or stored yet.
@@ -64,6 +64,7 @@ impl<'a> Review<'a> {
         Ok(self)
     }
 
+    /// Whether the change touches no file.
     pub fn is_empty(&self) -> bool {
         self.change.files.is_empty()
     }
@@ -74,6 +75,7 @@ impl<'a> Review<'a> {
     }
 
     /// What the protocol would rather review if the user names nothing: the first that is not empty.
+    #[doc(hidden)]
     pub fn preferred_targets(&self) -> &'static [Target] {
         self.run.plan.settings.protocol.unwrap_or_default().rules().targets
     }
@@ -107,7 +109,7 @@ impl<'a> Review<'a> {
             settings.exclude,
             settings.rules,
             terms(&self.run.snapshot, &self.change, settings)?,
-            prompts::version(),
+            PROMPTS.version(),
         ]);
         let id = self.run.enter(&questions, fresh)?;
         self.conduct(id, observer).await
@@ -150,5 +152,5 @@ fn compile_patterns() {
     secrets::mask_file("", "");
     paths::is_test("");
     paths::is_document("");
-    prompts::compile();
+    PROMPTS.compiled();
 }

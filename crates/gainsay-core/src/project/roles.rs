@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::review::roles::{Catalogue, Role};
 use crate::settings::Settings;
 
+#[doc(hidden)]
 impl Project {
     /// The built-in roles, the user's from their `defaults`, and those that `HEAD` has.
     pub fn roles(&self, defaults: &Settings) -> Result<Vec<Role>> {

@@ -14,14 +14,15 @@ use crate::engine::{Engine, Event, Observer};
 use crate::error::{Error, IoContext, Result};
 use crate::model::unrelated_to;
 use crate::repo::Target;
-use crate::review::{Protocol, prompts};
+use crate::review::{self, Protocol};
 use crate::settings::{self, Settings};
 use crate::verify::claims::Sha;
-use crate::verify::{Brief, Inquiry, prompt_version};
+use crate::verify::{self, Brief, Inquiry};
 
 /// A larger file that is not code is data: claims count it, and nobody compares its lines.
 const DATA_BYTES: u64 = 256 << 10;
 
+#[doc(hidden)]
 impl Project {
     /// Checks a target that [`Self::delivery`] or [`Self::fetch_pull_request`] gave.
     ///
@@ -52,7 +53,7 @@ impl Project {
         // Attestations, hosts and the wording of the verdict do not change what is asked.
         let Brief { ticket, report, claims, duel, .. } = &brief;
         let runs_code = run.plan.settings.sandbox_options().is_some();
-        let prompts = [prompt_version(), prompts::version()];
+        let prompts = [verify::PROMPTS.version(), review::PROMPTS.version()];
         let id = run.enter(&json!([ticket, report, claims, duel, runs_code, prompts]), fresh)?;
         self.conduct_verification(run, &brief, id, observer).await
     }

@@ -11,7 +11,7 @@ mod trial;
 pub use files::{Files, edited_files, new_files};
 pub use observe::observe;
 pub use probe::{Comparison, compare};
-pub use recheck::{Recheck, RecheckState, Rechecked, recheck};
+pub use recheck::{Recheck, RecheckState, recheck};
 pub use trial::try_out;
 
 /// For one run of a reproduction or a probe, with the build that it may need.

@@ -3,22 +3,12 @@
 //! A format is a module with its [`Forms`], and a line in the list below. Text from models and
 //! repositories stays text in each of them.
 
-mod adverse;
-mod annotations;
-mod code_quality;
-mod comment;
 mod council;
 mod evaluation;
 mod fix;
-mod html;
-mod json;
-mod markdown;
 mod marks;
 mod page;
-mod rdjson;
-mod sarif;
 mod script;
-mod terminal;
 mod verification;
 mod wording;
 
@@ -38,6 +28,9 @@ use crate::eval::results::Evaluation;
 
 macro_rules! formats {
     ($($(#[$attribute:meta])* $name:ident => $module:ident,)*) => {
+        $(mod $module;)*
+
+        /// A form in which a report can be written.
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
         #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
         #[strum(serialize_all = "kebab-case")]
@@ -107,11 +100,24 @@ impl Forms {
 }
 
 impl Format {
-    /// `width` is in columns, for the format that wraps its prose.
+    /// Writes a report. `width` is in columns, for the format that wraps its prose.
     pub fn report(self, report: &Report, width: usize) -> String {
         (self.forms().report)(report, width)
     }
 
+    /// One finding of a report, in full.
+    pub fn finding(self, report: &Report, finding: &Finding, width: usize) -> String {
+        match self.forms().finding {
+            Some(form) => form(report, finding, width),
+            None => {
+                self.report(&Report { findings: vec![finding.clone()], ..report.clone() }, width)
+            }
+        }
+    }
+}
+
+#[doc(hidden)]
+impl Format {
     /// A report whose run is not in a journal, so that no command can follow it.
     pub fn report_alone(self, report: &Report, width: usize) -> String {
         if self == Self::Terminal {
@@ -135,16 +141,6 @@ impl Format {
             }
             (Self::Terminal, _) => page::terminal(&blocks(), width),
             _ => page::markdown(&blocks()),
-        }
-    }
-
-    /// One finding of a report, in full.
-    pub fn finding(self, report: &Report, finding: &Finding, width: usize) -> String {
-        match self.forms().finding {
-            Some(form) => form(report, finding, width),
-            None => {
-                self.report(&Report { findings: vec![finding.clone()], ..report.clone() }, width)
-            }
         }
     }
 

@@ -6,9 +6,9 @@ use super::git::Repository;
 use super::history::Commit;
 use super::patch::{Direction, Patch};
 use crate::domain::change::{Change, Side};
-use crate::domain::change_type::classify;
+use crate::domain::change_type::{classify, is_design_heavy};
 use crate::domain::pull_request::{PullRequest, State};
-use crate::domain::report::ChangeType;
+use crate::domain::report::{ChangeType, Subject};
 use crate::domain::text::count;
 use crate::error::{Error, Result};
 use crate::parallel;
@@ -21,19 +21,29 @@ pub enum Target {
     Unmerged,
     /// The commits since the merge base with this revision.
     Since(String),
+    /// The edits and untracked files.
     Uncommitted,
+    /// What is in the index.
     Staged,
     /// Every file as it is now, as if all of it were new.
     Everything,
     /// No file at all, for a run that is not about code.
+    #[doc(hidden)]
     Nothing,
+    /// One commit, compared with its parent.
     Commit(String),
     /// The commits of the second revision since its merge base with the first.
     Range(String, String),
     /// A patch, and the revision that it applies to if that is not `HEAD`.
     Patch(Vec<u8>, Option<String>),
     /// A pull request whose commits have been fetched.
+    #[doc(hidden)]
     PullRequest(Box<PullRequest>),
+}
+
+impl Target {
+    /// The size past which a patch is not read.
+    pub const MAX_PATCH_MEGABYTES: u64 = 128;
 }
 
 /// A target that no longer moves.
@@ -76,6 +86,18 @@ impl Pinned {
     pub fn statements(&self) -> Vec<String> {
         let on_forge = self.pull_request.iter().flat_map(PullRequest::statements);
         self.messages.iter().cloned().chain(on_forge).collect()
+    }
+
+    /// What a report says was reviewed.
+    pub fn subject(&self, change: &Change, change_type: ChangeType) -> Subject {
+        Subject {
+            base: self.base.clone(),
+            head: self.head.clone(),
+            change_type,
+            design_heavy: is_design_heavy(change),
+            description: self.description.clone(),
+            changed_lines: change.lines_to_read(),
+        }
     }
 
     /// Without a pull request, the commits' subjects stand for its title.

@@ -11,7 +11,6 @@ mod examine;
 mod minutes;
 pub mod pack;
 mod probe;
-pub mod prompts;
 mod protocols;
 mod prove;
 mod read;
@@ -45,8 +44,27 @@ use crate::domain::text::clip;
 use crate::engine::{Conditions, Engine, Flow, both};
 use crate::error::Error;
 use crate::model::Profile;
+use crate::prompts::{Prompts, prompts};
 use crate::repo::Snapshot;
 use crate::settings::Settings;
+
+pub static PROMPTS: Prompts = prompts![
+    "shared",
+    "review",
+    "purpose",
+    "checklist",
+    "remit",
+    "finding",
+    "examine",
+    "reply",
+    "duplicates",
+    "arbitrate",
+    "reconsider",
+    "recite",
+    "prove",
+    "probe",
+    "probe-result"
+];
 
 /// What every step of one review works with.
 struct Proceeding<'a> {

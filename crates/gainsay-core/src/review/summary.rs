@@ -10,44 +10,24 @@ use super::roster::Case;
 use crate::checks::Checked;
 use crate::domain::change::{Action, FileChange, Treatment};
 use crate::domain::finding::Finding;
-use crate::domain::judge::Outcome;
-use crate::domain::report::{
-    Coverage, FORMAT, FileCoverage, Reading, Report, Subject, Voice, VoiceStatus,
-};
+use crate::domain::report::{Coverage, FileCoverage, Reading, Report, Voice, VoiceStatus};
 
 impl Proceeding<'_> {
     pub(super) fn report(&self, findings: Vec<Finding>, checked: Checked) -> Report {
-        let Case { settings, change_type, design_heavy, .. } = self.case;
+        let Case { settings, change_type, .. } = self.case;
         let minutes = std::mem::take(&mut *self.minutes());
-        let pinned = &self.engine.snapshot.pinned;
+        let subject = self.engine.snapshot.pinned.subject(self.change, change_type);
         let nothing_to_read = self.packets.is_empty() && !self.change.files.is_empty();
         let no_call = nothing_to_read
             .then(|| "no changed file needs a reader, so no model was asked".to_owned());
         Report {
-            format: FORMAT,
-            run: self.engine.run.clone(),
             protocol: settings.protocol.unwrap_or_default().to_string(),
-            outcome: Outcome::Incomplete,
-            label: String::new(),
-            gate: settings.gate(),
-            target: Subject {
-                base: pinned.base.clone(),
-                head: pinned.head.clone(),
-                change_type,
-                design_heavy,
-                description: pinned.description.clone(),
-                changed_lines: self.change.lines_to_read(),
-            },
-            since: None,
             coverage: self.coverage(&minutes),
             voices: self.voices(&minutes),
             degraded: minutes.degraded.into_iter().collect(),
-            tally: None,
             convergence: minutes.convergence,
-            confidence: None,
             findings,
             checks: checked.checks,
-            criteria: Vec::new(),
             questions: minutes.questions.into_iter().unique().collect(),
             verified_correct: minutes
                 .verified_correct
@@ -65,6 +45,7 @@ impl Proceeding<'_> {
                 .collect(),
             gaps: minutes.gaps.into_iter().chain(checked.gaps).collect(),
             usage: self.engine.usage(),
+            ..Report::blank(&self.engine.run, settings.gate(), subject)
         }
     }
 

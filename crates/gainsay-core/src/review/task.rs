@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::minutes::Need;
-use super::{Proceeding, prompts};
+use super::{PROMPTS, Proceeding};
 use crate::domain::finding::Finding;
 use crate::engine::{Flow, Question, Silence};
 use crate::model::Topic;
@@ -90,7 +90,7 @@ impl Proceeding<'_> {
             role: task.role.to_owned(),
             round: task.round,
             shared: self.shared_prompt(task.packet, task.focus.as_deref()),
-            task: prompts::render(task.template, task.context),
+            task: PROMPTS.render(task.template, task.context),
             findings: task.topics,
             activity,
         }
@@ -116,6 +116,6 @@ impl Proceeding<'_> {
             "other_files": other_files,
             "listing": shown.map(|section| section.text.as_str()).collect::<String>(),
         });
-        prompts::render("shared", context)
+        PROMPTS.render("shared", context)
     }
 }

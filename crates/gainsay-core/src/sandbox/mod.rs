@@ -55,6 +55,7 @@ use crate::process::Ending;
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
 pub enum SandboxKind {
     /// The first of `Bwrap` and `Builtin` that passes its self-test.
     #[default]

@@ -10,28 +10,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::claims::{Claims, prune};
-use super::{Inquiry, some_of};
+use super::{Inquiry, PROMPTS, some_of};
 use crate::domain::change::Action;
 use crate::domain::criterion::Source;
-use crate::domain::digest;
-use crate::domain::text::{clip, pattern};
+use crate::domain::text::{self, clip, pattern};
 use crate::engine::{Flow, Question, Silence};
 use crate::error::Error;
 use crate::model::Step;
 use crate::model::answer::Answer;
-use crate::review::prompts::render_source;
 
 pub const CLERK: &str = "clerk";
 
 const MAX_FILES: usize = 200;
-
-const TEMPLATES: [(&str, &str); 5] = [
-    ("shared", include_str!("prompts/shared.md")),
-    ("checks", include_str!("prompts/checks.md")),
-    ("ticket", include_str!("prompts/ticket.md")),
-    ("consumers", include_str!("prompts/consumers.md")),
-    ("judge", include_str!("prompts/judge.md")),
-];
 
 static LIST_ITEM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:[-*+]|\d+[.)]) +(?:\[.\] +)?(\S.*)"));
@@ -69,11 +59,6 @@ impl TryFrom<Value> for Draft {
         }
         Ok(Self(claims))
     }
-}
-
-/// Part of a run's identity: other prompts are other questions.
-pub fn prompt_version() -> String {
-    digest(TEMPLATES.map(|(_, source)| source))
 }
 
 impl Inquiry<'_> {
@@ -159,26 +144,21 @@ impl Inquiry<'_> {
             Action::Renamed { from } => format!("{} (was {from})", file.path),
         });
         let more = self.change.files.len().saturating_sub(MAX_FILES);
-        let mut shared = render("shared", json!({"files": files.collect_vec(), "more": more}));
+        let mut shared =
+            PROMPTS.render("shared", json!({"files": files.collect_vec(), "more": more}));
         if role == CLERK {
             let environment = self.engine.conditions().await?.ok().map(|it| it.description);
-            shared += &render("checks", json!({"environment": environment}));
+            shared += &PROMPTS.render("checks", json!({"environment": environment}));
         }
         let (role, activity, task) =
-            (role.to_owned(), activity.to_owned(), render(template, context));
+            (role.to_owned(), activity.to_owned(), PROMPTS.render(template, context));
         self.engine
             .ask(Question { role, round: 1, shared, task, findings: Vec::new(), activity })
             .await
     }
 }
 
-fn render(name: &str, context: Value) -> String {
-    let template = TEMPLATES.iter().find(|template| template.0 == name);
-    render_source(template.expect("every question has a template").1, context)
-}
-
 /// A text as its words, each between spaces, so that markup and wrapping do not matter in a quote.
 fn words(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    format!(" {} ", words.map(str::to_lowercase).join(" "))
+    format!(" {} ", text::words(text).map(str::to_lowercase).join(" "))
 }

@@ -13,7 +13,7 @@ mod summary;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use self::clerk::{CLERK, Draft, prompt_version};
+pub use self::clerk::{CLERK, Draft};
 pub use self::kinds::{JUDGE, Ruling};
 
 use self::claims::{Claim, Claims};
@@ -25,7 +25,10 @@ use crate::domain::text::{abridge, clip};
 use crate::engine::{Engine, Flow, together};
 use crate::environment::Environment;
 use crate::error::Error;
+use crate::prompts::{Prompts, prompts};
 use crate::settings::Settings;
+
+pub static PROMPTS: Prompts = prompts!["shared", "checks", "ticket", "consumers", "judge"];
 
 const LINE_BYTES: usize = 400;
 const EVIDENCE_BYTES: usize = 3000;

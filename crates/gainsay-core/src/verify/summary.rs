@@ -6,12 +6,10 @@ use super::claims::Claims;
 use super::{CLERK, Inquiry, JUDGE, Observed, Row};
 use crate::checks::{self, Checked};
 use crate::domain::change::Side;
-use crate::domain::change_type::is_design_heavy;
 use crate::domain::citation::Place;
 use crate::domain::criterion::{Basis, Criterion, Showing, VERIFY};
 use crate::domain::finding::{Finding, Kind, Severity, Standing};
-use crate::domain::judge::Outcome;
-use crate::domain::report::{Coverage, FORMAT, Report, Subject, Voice, VoiceStatus};
+use crate::domain::report::{Report, Voice, VoiceStatus};
 use crate::engine::Flow;
 use crate::error::Result;
 use crate::model::vendor;
@@ -34,37 +32,9 @@ impl Inquiry<'_> {
             finding.id =
                 engine.finding_id(&[format!("{} {}", finding.fingerprint, finding.title)])?;
         }
-        Ok(Report {
-            since: None,
-            format: FORMAT,
-            run: engine.run.clone(),
-            protocol: String::new(),
-            outcome: Outcome::Incomplete,
-            label: String::new(),
-            gate: settings.gate(),
-            target: Subject {
-                base: pinned.base.clone(),
-                head: pinned.head.clone(),
-                change_type,
-                design_heavy: is_design_heavy(change),
-                description: pinned.description.clone(),
-                changed_lines: change.lines_to_read(),
-            },
-            coverage: Coverage::of(Vec::new()),
-            voices: Vec::new(),
-            degraded: Vec::new(),
-            tally: None,
-            convergence: None,
-            confidence: None,
-            criteria: Vec::new(),
-            findings,
-            checks,
-            questions: Vec::new(),
-            verified_correct: Vec::new(),
-            limitations,
-            gaps,
-            usage: engine.usage(),
-        })
+        let blank =
+            Report::blank(&engine.run, settings.gate(), pinned.subject(change, change_type));
+        Ok(Report { findings, checks, limitations, gaps, usage: engine.usage(), ..blank })
     }
 
     pub(super) fn sum_up(

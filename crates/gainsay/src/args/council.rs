@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
-use gainsay_core::MotionType;
+use gainsay_core::program::MotionType;
 
 use super::{OutputArgs, SettingArgs};
 

@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use gainsay_core::CaseKind;
+use gainsay_core::program::CaseKind;
 
 use super::{FormatArgs, SettingArgs, one_of};
 

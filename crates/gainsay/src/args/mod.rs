@@ -1,15 +1,20 @@
-//! The command line. Each flag is described here, once.
+//! The command line: its commands here, and their flags in the files beside this one.
 
 mod council;
 mod eval;
 mod fix;
 mod help;
+mod output;
 mod post;
 mod protocol;
 #[cfg(test)]
 mod reference;
+mod review;
+mod runs;
 mod settings;
+mod setup;
 mod skill;
+mod synthesize;
 mod verify;
 
 use std::fmt::Debug;
@@ -17,16 +22,21 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use gainsay_core::{Format, Schema};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
+use gainsay_core::program::Schema;
 use strum::VariantNames;
 
 pub use council::{ADVOCATES, CouncilArgs, ROUNDS};
 pub use eval::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
 pub use fix::FixArgs;
+pub use output::{FormatArgs, OutputArgs};
 pub use post::PostArgs;
+pub use review::{ReviewArgs, ScopeArgs, TranscriptArgs};
+pub use runs::{DismissArgs, RecheckArgs, ResumeArgs, ShowArgs, UndismissArgs};
 pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
+pub use setup::{DemoArgs, DoctorArgs};
 pub use skill::{Agent, InstallArgs, SkillCommand};
+pub use synthesize::SynthesizeArgs;
 pub use verify::VerifyArgs;
 
 /// A code reviewer that has to prove what it says.
@@ -118,181 +128,6 @@ pub enum Command {
         /// The shell that is to load it
         shell: clap_complete::Shell,
     },
-}
-
-#[derive(Args)]
-pub struct ScopeArgs {
-    /// A path, a commit, a range A..B, a pull request (12, or its address), a patch file, or -
-    ///
-    /// With none, all that is not yet on the default branch: commits, edits and untracked files.
-    /// A path alone is reviewed whole; with --base, --uncommitted or --staged it narrows the change.
-    pub target: Option<String>,
-    /// Review the commits since the merge base with this revision
-    #[arg(long, value_name = "REV", group = "change")]
-    pub base: Option<String>,
-    /// Review only the work that is not committed, untracked files included
-    #[arg(long, group = "change")]
-    pub uncommitted: bool,
-    /// Review only what is staged
-    #[arg(long, group = "change")]
-    pub staged: bool,
-    /// The same as --base or, with no revision, as --uncommitted
-    #[arg(long, value_name = "REV", group = "change", num_args = 0..=1, default_missing_value = "")]
-    pub diff: Option<String>,
-}
-
-#[derive(Args)]
-pub struct ReviewArgs {
-    #[command(flatten)]
-    pub scope: ScopeArgs,
-    /// Show the calls, tokens and cost that the review would take, and make no call
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Read only what changed since this run, and check its findings again; `last` is the
-    /// latest review of the same change
-    #[arg(long, value_name = "RUN")]
-    pub since: Option<String>,
-    /// Start a new run, and reuse no stored answer
-    #[arg(long)]
-    pub fresh: bool,
-    /// If nothing is new, review every file without asking
-    #[arg(long, short)]
-    pub yes: bool,
-    #[command(flatten)]
-    pub settings: SettingArgs,
-    #[command(flatten)]
-    pub output: OutputArgs,
-    #[command(flatten)]
-    pub transcripts: TranscriptArgs,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct TranscriptArgs {
-    /// Write each prompt and each answer to this folder
-    #[arg(long, value_name = "FOLDER")]
-    pub save_artifacts: Option<PathBuf>,
-    /// Also say on standard error what each answer is to, and its size
-    #[arg(long, short)]
-    pub verbose: bool,
-}
-
-#[derive(Args)]
-pub struct SynthesizeArgs {
-    /// A JSON object with each reviewer's review, under the reviewer's name
-    #[arg(long, value_name = "FILE")]
-    pub round1: PathBuf,
-    /// The same for the reviewers' examinations of each other
-    #[arg(long, value_name = "FILE")]
-    pub round2: Option<PathBuf>,
-    #[command(flatten)]
-    pub output: OutputArgs,
-}
-
-#[derive(Args)]
-pub struct DoctorArgs {
-    #[command(flatten)]
-    pub settings: SettingArgs,
-    #[command(flatten)]
-    pub output: FormatArgs,
-}
-
-#[derive(Args)]
-pub struct ShowArgs {
-    /// A run's id or its start [default: the latest]
-    pub run: Option<String>,
-    /// A finding's id, such as F1; with no RUN, of the latest run
-    pub finding: Option<String>,
-    /// Print the finding's reproduction as a shell script, to run by hand
-    #[arg(long)]
-    pub script: bool,
-    /// Open it as a page in the browser, and print nothing
-    #[arg(long, conflicts_with = "script")]
-    pub open: bool,
-    #[command(flatten)]
-    pub output: OutputArgs,
-}
-
-#[derive(Args)]
-pub struct ResumeArgs {
-    /// A run's id or its start [default: the latest]
-    pub run: Option<String>,
-    /// Accept a council's recommendation without being asked
-    #[arg(long, short)]
-    pub yes: bool,
-    #[command(flatten)]
-    pub limits: LimitArgs,
-    #[command(flatten)]
-    pub output: OutputArgs,
-}
-
-#[derive(Args)]
-pub struct RecheckArgs {
-    /// A run's id or its start [default: the latest]
-    pub run: Option<String>,
-    #[command(flatten)]
-    pub sandbox: SandboxArgs,
-    #[command(flatten)]
-    pub output: FormatArgs,
-}
-
-#[derive(Args)]
-pub struct DemoArgs {
-    #[command(flatten)]
-    pub sandbox: SandboxArgs,
-    #[command(flatten)]
-    pub output: FormatArgs,
-}
-
-#[derive(Args)]
-pub struct DismissArgs {
-    /// A finding's id, such as F1
-    pub finding: String,
-    /// Why it is not wanted
-    #[arg(long, value_name = "TEXT")]
-    pub reason: String,
-    /// Also write it to .gainsay/dismissed.toml, which counts for everyone once it is on the base
-    #[arg(long)]
-    pub share: bool,
-    /// The run that has the finding [default: the latest]
-    #[arg(long)]
-    pub run: Option<String>,
-}
-
-#[derive(Args)]
-pub struct UndismissArgs {
-    /// A finding's id, or a dismissal's fingerprint
-    pub finding: Option<String>,
-    /// The run that has the finding [default: the latest]
-    #[arg(long)]
-    pub run: Option<String>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct FormatArgs {
-    /// The form of standard output [default: terminal]
-    #[arg(long, env = "GAINSAY_FORMAT", value_parser = one_of::<Format>())]
-    pub format: Option<Format>,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct OutputArgs {
-    #[command(flatten)]
-    pub standard: FormatArgs,
-    /// Also write the report to this file, as Markdown
-    #[arg(long, short, value_name = "FILE")]
-    pub out: Option<PathBuf>,
-    /// Also write the report to this file, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub json_out: Option<PathBuf>,
-    /// Also write the report to this file, as one HTML page
-    #[arg(long, value_name = "FILE")]
-    pub html_out: Option<PathBuf>,
-    /// Also write the open findings to this file, as SARIF
-    #[arg(long, value_name = "FILE")]
-    pub sarif_out: Option<PathBuf>,
 }
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>

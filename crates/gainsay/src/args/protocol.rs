@@ -4,7 +4,8 @@ use std::num::NonZeroU8;
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use gainsay_core::{ChangeType, Settings};
+use gainsay_core::Settings;
+use gainsay_core::report::ChangeType;
 
 use super::one_of;
 

@@ -4,21 +4,32 @@ use std::num::{NonZeroU64, NonZeroUsize};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use gainsay_core::{Depth, Dollars, Environment, FailOn, Protocol, SandboxKind, Settings};
+use gainsay_core::program::back_end_names;
+use gainsay_core::report::FailOn;
+use gainsay_core::{Depth, Dollars, Environment, Protocol, SandboxKind, Settings};
 
 use super::one_of;
 use super::protocol::ProtocolArgs;
 
+const MODEL_HELP: &str = "Such as claude, codex, gemini, ollama/NAME, host or none \
+    [default: the first that is found] [env: GAINSAY_MODEL]";
+
+fn model_help() -> String {
+    let (programs, apis) = back_end_names();
+    format!(
+        "{MODEL_HELP}\n\nAn agent program ({}), also as NAME:MODEL. An API as PROVIDER/MODEL ({}). \
+        A tier (small, mid, top), also as the MODEL. With `host`, the coding agent that runs \
+        gainsay answers; with `none`, only the tests and the other checks run.",
+        programs.join(", "),
+        apis.join(", ")
+    )
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Review")]
 pub struct SettingArgs {
-    /// Such as claude, codex, gemini, ollama/NAME, host or none [default: the first that is found] [env: GAINSAY_MODEL]
-    ///
-    /// An agent program (claude, codex, gemini, opencode), also as NAME:MODEL. An API as
-    /// PROVIDER/MODEL (anthropic, openai, google, azure, openrouter, ollama). A tier (small, mid,
-    /// top), also as the MODEL. With `host`, the coding agent that runs gainsay answers; with
-    /// `none`, only the tests and the other checks run.
     #[arg(long, value_name = "SPEC", conflicts_with = "agent")]
+    #[arg(help = MODEL_HELP, long_help = model_help())]
     model: Option<String>,
     /// Any program as the model: it reads a prompt and prints its answer [env: GAINSAY_AGENT]
     #[arg(long, value_name = "CMD")]

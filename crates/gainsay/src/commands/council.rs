@@ -1,6 +1,7 @@
 //! `gainsay council`, and the gate that follows a recommendation.
 
-use gainsay_core::{Decision, Format, Project, Proposal, Recommendation, Result, RunState, decode};
+use gainsay_core::program::{Decision, Proposal, Recommendation, decode};
+use gainsay_core::{Format, Project, Result, RunState};
 
 use super::review::conclude;
 use crate::args::{CouncilArgs, OutputArgs};

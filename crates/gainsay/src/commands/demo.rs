@@ -37,14 +37,14 @@ pub async fn demo(args: DemoArgs, context: &Context) -> Result<Exit> {
         tempfile::tempdir().map_err(|error| cannot("create", &std::env::temp_dir(), &error))?;
     let folder = scratch.path().join("shop");
     fs::create_dir(&folder).map_err(|error| cannot("create", &folder, &error))?;
-    gainsay_core::sample_repository(
+    gainsay_core::program::sample_repository(
         &folder,
         &[("Start", &BASE), (MESSAGE, &HEAD)],
         &context.environment,
     )?;
 
-    let folders =
-        Folders { everything: Some(scratch.path().join("state")), ..context.folders.clone() };
+    let mut folders = context.folders.clone();
+    folders.everything = Some(scratch.path().join("state"));
     let Some(report) =
         interruptible(replay(&folder, &folders, args.sandbox.into_settings(), context)).await
     else {

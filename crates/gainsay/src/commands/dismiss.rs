@@ -1,6 +1,7 @@
 //! `gainsay dismiss` and `undismiss`.
 
-use gainsay_core::{Dismissal, Dismissed, Result};
+use gainsay_core::Result;
+use gainsay_core::program::{Dismissal, Dismissed};
 
 use crate::args::{DismissArgs, UndismissArgs};
 use crate::context::Context;

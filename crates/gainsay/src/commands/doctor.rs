@@ -1,6 +1,7 @@
 //! `gainsay doctor`.
 
-use gainsay_core::{Diagnosis, Format, Health, Result};
+use gainsay_core::program::{Diagnosis, Health};
+use gainsay_core::{Format, Result};
 
 use crate::args::DoctorArgs;
 use crate::context::Context;

@@ -1,26 +1,26 @@
 //! `gainsay eval`.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io, slice};
 
-use gainsay_core::{
-    CaseKind, Corpus, Error, EvalRequest, Evaluation, Evaluator, Experiment, Format, Mining,
-    Result, Selection, Settings,
+use gainsay_core::program::{
+    CaseKind, Corpus, EvalRequest, Evaluation, Evaluator, Experiment, Mining, Selection,
 };
+use gainsay_core::{Error, Format, Result, Settings};
 use serde_json::json;
 
-use super::runs::MAX_ANSWER_MEGABYTES;
+use super::runs::read_answer;
 use crate::args::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
-use crate::context::{Context, cannot, read_at_most};
+use crate::context::Context;
 use crate::exit::Exit;
-use crate::output::{BOLD, check_file, note, print, print_json, width};
+use crate::output::{BOLD, note, print, print_json, width};
+use crate::present::{check_file, write_file};
 use crate::{interruptible, progress};
 
 pub async fn eval(args: EvalArgs, context: &Context) -> Result<Exit> {
     match args.command {
         None => return run(args.run, context).await,
         Some(EvalCommand::Answer { run, request }) => {
-            let answer = read_at_most(io::stdin(), MAX_ANSWER_MEGABYTES, "the answer")?;
+            let answer = read_answer()?;
             evaluator(context)?.answer(&run, &request, &answer)?;
             note("taken");
         }
@@ -139,10 +139,7 @@ impl EvalOutputArgs {
 
     fn write_files(&self, evaluations: &[Evaluation]) -> Result<()> {
         self.files().try_for_each(|(path, format)| {
-            let written = fs::write(path, format.evaluations(evaluations, width()));
-            written.map_err(|error| cannot("write", path, &error))?;
-            note(&format!("wrote {}", path.display()));
-            Ok(())
+            write_file(path, &format.evaluations(evaluations, width()))
         })
     }
 

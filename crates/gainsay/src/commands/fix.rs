@@ -1,6 +1,7 @@
 //! `gainsay fix`, and the fix that follows a council.
 
-use gainsay_core::{Error, FixOptions, FixSource, Format, Only, Project, Result, Settings};
+use gainsay_core::program::{FixOptions, FixSource, Only};
+use gainsay_core::{Error, Format, Project, Result, Settings};
 use serde_json::json;
 
 use super::review::conclude;
@@ -8,7 +9,8 @@ use super::runs::is_finding;
 use crate::args::{FixArgs, OutputArgs};
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::output::{ask, check_file, confirm, indented, note, print, print_json};
+use crate::output::{ask, confirm, indented, note, print, print_json};
+use crate::present::check_file;
 use crate::{interruptible, progress};
 
 /// A fix, as the command line asks for it.

@@ -1,6 +1,7 @@
 //! `gainsay personas`.
 
-use gainsay_core::{Format, Origin, Result};
+use gainsay_core::program::Origin;
+use gainsay_core::{Format, Result};
 use serde_json::json;
 
 use crate::args::FormatArgs;

@@ -1,11 +1,10 @@
 //! `gainsay post`.
 
-use std::fs::File;
-
-use gainsay_core::{Error, Format, Posted, Posting, Result};
+use gainsay_core::program::{Posted, Posting, read_file_at_most};
+use gainsay_core::{Error, Format, Result};
 
 use crate::args::PostArgs;
-use crate::context::{Context, cannot, read_at_most};
+use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{confirm, indented, note, print, print_json};
 
@@ -37,8 +36,7 @@ async fn prepare(args: &PostArgs, context: &Context) -> Result<Posting> {
         Error::input("a report in a file cannot choose where it is posted")
             .with_hint("name the pull request with --to")
     })?;
-    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-    let json = read_at_most(file, MAX_REPORT_MEGABYTES, "the report")?;
+    let json = read_file_at_most(path, MAX_REPORT_MEGABYTES, "the report")?;
     project.post_file(&json, to, args.max_comments).await
 }
 

@@ -1,6 +1,7 @@
 //! `gainsay recheck`.
 
-use gainsay_core::{Format, Recheck, RecheckState, Result};
+use gainsay_core::program::{Recheck, RecheckState};
+use gainsay_core::{Format, Result};
 
 use crate::args::RecheckArgs;
 use crate::context::Context;

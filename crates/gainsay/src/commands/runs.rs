@@ -2,16 +2,17 @@
 
 use std::io;
 
-use gainsay_core::{Error, Format, Result, RunState, reproduction_script};
+use gainsay_core::program::{read_at_most, reproduction_script};
+use gainsay_core::{Error, Format, Result, RunState};
 use jiff::tz::TimeZone;
 
 use crate::args::{FormatArgs, ShowArgs};
 use crate::browser;
-use crate::context::{Context, read_at_most};
+use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{BOLD, DIM, indented, note, print, print_json, width};
 
-pub const MAX_ANSWER_MEGABYTES: u64 = 16;
+const MAX_ANSWER_MEGABYTES: u64 = 16;
 
 pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
     let runs = context.project()?.runs()?;
@@ -88,7 +89,7 @@ pub fn is_finding(name: &str) -> bool {
 }
 
 pub fn answer(run: &str, request: &str, context: &Context) -> Result<Exit> {
-    let answer = read_at_most(io::stdin(), MAX_ANSWER_MEGABYTES, "the answer")?;
+    let answer = read_answer()?;
     let waiting = context.project()?.answer(run, request, &answer)?;
     note(&match waiting.requests.len() {
         0 => {
@@ -97,4 +98,9 @@ pub fn answer(run: &str, request: &str, context: &Context) -> Result<Exit> {
         left => format!("taken; {left} more to answer"),
     });
     Ok(Exit::Success)
+}
+
+/// A host's answer, from standard input.
+pub fn read_answer() -> Result<Vec<u8>> {
+    read_at_most(io::stdin(), MAX_ANSWER_MEGABYTES, "the answer")
 }

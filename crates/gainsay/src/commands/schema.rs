@@ -1,7 +1,8 @@
 //! `gainsay schema`.
 
 use clap::CommandFactory;
-use gainsay_core::{Result, Schema};
+use gainsay_core::Result;
+use gainsay_core::program::Schema;
 
 use crate::args::Cli;
 use crate::exit::Exit;

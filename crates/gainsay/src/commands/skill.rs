@@ -5,7 +5,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gainsay_core::{Error, Result, decode};
+use gainsay_core::program::decode;
+use gainsay_core::{Error, Result};
 
 use crate::args::{Agent, InstallArgs};
 use crate::context::{Context, cannot};

@@ -1,12 +1,13 @@
 //! `gainsay synthesize`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
-use gainsay_core::{Format, Result, Round, Synthesis};
+use gainsay_core::program::{Round, Synthesis, read_file_at_most};
+use gainsay_core::{Format, Result};
 
 use crate::args::SynthesizeArgs;
-use crate::context::{cannot, read_at_most};
+use crate::context::cannot;
 use crate::exit::Exit;
 use crate::output::print;
 
@@ -32,6 +33,5 @@ pub fn synthesize(args: &SynthesizeArgs) -> Result<Exit> {
 
 fn round(path: &Path) -> Result<Round> {
     let name = path.display().to_string();
-    let file = File::open(path).map_err(|error| cannot("read", path, &error))?;
-    Round::parse(&read_at_most(file, MAX_ROUND_MEGABYTES, &name)?, &name)
+    Round::parse(&read_file_at_most(path, MAX_ROUND_MEGABYTES, &name)?, &name)
 }

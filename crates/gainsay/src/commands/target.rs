@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use gainsay_core::program::{read_at_most, read_file_at_most};
 use gainsay_core::{Error, Project, Result, Review, Settings, Target};
 
 use crate::args::ScopeArgs;
-use crate::context::{Context, cannot, read_at_most};
-
-const MAX_PATCH_MEGABYTES: u64 = 128;
+use crate::context::Context;
 
 pub struct Choice {
     pub project: Project,
@@ -89,12 +88,14 @@ pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
             .with_hint(format!("write `./{name}` for the path, or `{name}^0` for the commit")));
     } else if name == "-" {
         Target::Patch(
-            read_at_most(io::stdin(), MAX_PATCH_MEGABYTES, "the patch")?,
+            read_at_most(io::stdin(), Target::MAX_PATCH_MEGABYTES, "the patch")?,
             args.base.clone(),
         )
     } else if is_path && is_patch(&path) {
-        let file = File::open(&path).map_err(|error| cannot("read", &path, &error))?;
-        Target::Patch(read_at_most(file, MAX_PATCH_MEGABYTES, name)?, args.base.clone())
+        Target::Patch(
+            read_file_at_most(&path, Target::MAX_PATCH_MEGABYTES, name)?,
+            args.base.clone(),
+        )
     } else if is_path {
         let project = project_of(&path, project, context)?;
         return Ok(Choice {

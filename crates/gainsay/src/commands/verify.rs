@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use gainsay_core::{Brief, Claims, Error, ErrorKind, Format, Project, Result, Target, decode};
+use gainsay_core::program::{Brief, Claims, decode};
+use gainsay_core::{Error, ErrorKind, Format, Project, Result, Target};
 use serde_json::json;
 
 use super::review::conclude;

@@ -5,7 +5,8 @@
 
 use std::num::NonZeroU32;
 
-use gainsay_core::{Depth, Error, FailOn, Protocol, Result};
+use gainsay_core::report::FailOn;
+use gainsay_core::{Depth, Error, Protocol, Result};
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};

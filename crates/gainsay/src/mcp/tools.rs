@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use gainsay_core::{Brief, Claims, Error, Observer, Project, Proposal, Result, RunState, Settings};
+use gainsay_core::program::{Brief, Claims, Proposal};
+use gainsay_core::{Error, Observer, Project, Result, RunState, Settings};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -170,6 +171,7 @@ fn state(state: RunState) -> Result<Value> {
         RunState::Fixed(report) => value(report),
         RunState::Waiting(waiting) => value(waiting),
         RunState::Drafted(path) => Ok(json!({"claims_file": path.to_string_lossy()})),
+        _ => unreachable!("the library is of the same version, and has no other state"),
     }
 }
 

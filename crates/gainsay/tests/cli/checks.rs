@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::world::{Ran, World, text};
+use crate::world::{Ran, World, rows, text};
 
 /// A repository with two commits. An empty text deletes a file.
 pub fn changed(base: &[(&str, &str)], head: &[(&str, &str)], message: &str) -> World {
@@ -30,7 +30,7 @@ pub fn raised(ran: &Ran) -> Vec<String> {
         let [severity, standing, file] = ["severity", "standing", "file"].map(|key| text(&it[key]));
         format!("{severity} {standing} {file}:{}", it["line"])
     };
-    ran.json()["findings"].as_array().unwrap().iter().map(row).collect()
+    rows(&ran.json()["findings"], row)
 }
 
 /// A check, as `status: output`.

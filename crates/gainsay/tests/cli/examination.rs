@@ -2,12 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::shop::{self, agreement, citation, objection, response};
+use crate::shop::{self, agreement, citation, keeping_with_code, objection, response};
 use crate::world::{World, with};
-
-fn keep() -> Value {
-    response(json!({"action": "keep", "citations": [citation()]}))
-}
 
 fn examined(examination: Value, reply: Value) -> World {
     let world = shop::reported(json!({}));
@@ -23,21 +19,21 @@ fn each_row_gives_its_standing_its_exit_code_and_its_calls() {
         json!({"stance": "disagree-evidence", "ground": "pre-existing", "citations": on_base}),
     );
     for (examination, reply, standing, code, calls) in [
-        (agreement(), keep(), "upheld", 1, 2),
-        (json!({"responses": []}), keep(), "unexamined", 1, 2),
-        (response(json!({"stance": "disagree-concern"})), keep(), "upheld", 1, 2),
+        (agreement(), keeping_with_code(), "upheld", 1, 2),
+        (json!({"responses": []}), keeping_with_code(), "unexamined", 1, 2),
+        (response(json!({"stance": "disagree-concern"})), keeping_with_code(), "upheld", 1, 2),
         (
             response(json!({"stance": "disagree-evidence", "citations": invented})),
-            keep(),
+            keeping_with_code(),
             "upheld",
             1,
             2,
         ),
         (objection(), response(json!({"action": "withdraw"})), "refuted", 0, 3),
         (objection(), response(json!({"action": "keep", "citations": invented})), "refuted", 0, 3),
-        (objection(), keep(), "disputed", 4, 3),
+        (objection(), keeping_with_code(), "disputed", 4, 3),
         (objection(), json!("no answer"), "disputed", 4, 4),
-        (old, keep(), "pre-existing", 0, 2),
+        (old, keeping_with_code(), "pre-existing", 0, 2),
     ] {
         let world = examined(examination, reply);
         assert_eq!(world.review("").exits(code).standings(), [format!("F1 P1 {standing}")]);
@@ -67,7 +63,7 @@ fn intent_counts_only_where_the_change_wrote_it_down() {
     for (file, standing) in
         [("CHANGES.md", "intended"), ("tests/test_shop.py", "intended"), ("notes.py", "disputed")]
     {
-        let world = examined(intent(file), keep());
+        let world = examined(intent(file), keeping_with_code());
         assert_eq!(
             world.write(file, "# Fifty now pays.\n").review("").standings(),
             [format!("F1 P1 {standing}")]
@@ -78,7 +74,7 @@ fn intent_counts_only_where_the_change_wrote_it_down() {
 #[test]
 fn reporter_may_accept_a_lower_severity() {
     let lower = || response(json!({"stance": "agree", "severity": "P2"}));
-    examined(lower(), keep()).review("").exits(1);
+    examined(lower(), keeping_with_code()).review("").exits(1);
     let accept = response(json!({"action": "keep", "severity": "P2"}));
     assert_eq!(examined(lower(), accept).review("").exits(0).standings(), ["F1 P2 upheld"]);
 }
@@ -115,7 +111,9 @@ fn adversary_joins_for_sensitive_code_and_the_critic_sees_no_names() {
 #[test]
 fn deep_review_argues_five_rounds_and_examines_what_the_critic_adds() {
     let world = shop::world();
-    world.script("auditor-review", shop::review([shop::finding()])).script("reply", keep());
+    world
+        .script("auditor-review", shop::review([shop::finding()]))
+        .script("reply", keeping_with_code());
     let added = with(
         shop::finding(),
         json!({"title": "Another", "line": 4, "quote": "return 5", "severity": "P2"}),

@@ -105,11 +105,8 @@ fn full_disk_loses_no_stored_answer() {
     let world = shop::world();
     world.script("examine", json!({"responses": [], "padding": "x".repeat(2 << 20)}));
     // A limit on the size of files makes writes fail as a full disk does.
-    let review = format!(
-        "{} review --no-run --agent {}",
-        env!("CARGO_BIN_EXE_gainsay"),
-        shell_words::quote(&world.agent())
-    );
+    let review =
+        format!("{} review --no-run {}", env!("CARGO_BIN_EXE_gainsay"), world.agent_flag());
     let said = world.sh(&format!("trap '' XFSZ; ulimit -f 1024; {review} 2>&1 || echo exit $?"));
     assert!(said.contains("free some disk space") && said.ends_with("exit 2"), "{said}");
     world.gainsay("resume").exits(0);

@@ -81,3 +81,7 @@ pub fn objection() -> Value {
     let cited = json!({"file": "cart.py", "line": 5, "quote": "return total + shipping(total)"});
     response(json!({"stance": "disagree-evidence", "citations": [cited]}))
 }
+
+pub fn keeping_with_code() -> Value {
+    response(json!({"action": "keep", "citations": [citation()]}))
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::shop::{self, agreement, response};
-use crate::world::{Ran, World, has_program, text, with};
+use crate::world::{Ran, World, has_program, listed, text, with};
 
 /// The regression beside an innocent file, reviewed once. The reader then falls silent.
 fn reviewed(fields: serde_json::Value, args: &str) -> World {
@@ -15,11 +15,7 @@ fn reviewed(fields: serde_json::Value, args: &str) -> World {
 }
 
 fn histories(ran: &Ran) -> Vec<String> {
-    let findings = ran.json()["findings"].as_array().unwrap().clone();
-    findings
-        .iter()
-        .map(|it| format!("{} {}", text(&it["standing"]), text(&it["history"])))
-        .collect()
+    listed(&ran.json()["findings"], &["standing", "history"])
 }
 
 #[test]

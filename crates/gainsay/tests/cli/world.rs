@@ -88,6 +88,11 @@ impl World {
         shell_words::join(["sh", model, self.outside("script").to_str().unwrap()])
     }
 
+    /// The flag that names the scripted model, for a command line.
+    pub fn agent_flag(&self) -> String {
+        format!("--agent {}", shell_words::quote(&self.agent()))
+    }
+
     /// The calls that the scripted model got, such as `reader-review.1`, in sorted order.
     pub fn calls(&self) -> Vec<String> {
         let calls = fs::read_dir(self.outside("script/calls")).unwrap();
@@ -112,10 +117,7 @@ impl World {
     }
 
     pub fn review_and_run(&self, args: &str) -> Ran {
-        self.gainsay(&format!(
-            "review --format json --agent {} {args}",
-            shell_words::quote(&self.agent())
-        ))
+        self.gainsay(&format!("review --format json {} {args}", self.agent_flag()))
     }
 
     pub fn gainsay(&self, args: &str) -> Ran {
@@ -183,10 +185,7 @@ impl Ran {
 
     /// Each finding, as `F1 P1 upheld`.
     pub fn standings(&self) -> Vec<String> {
-        let row = |finding: &Value| {
-            ["id", "severity", "standing"].map(|field| text(&finding[field])).join(" ")
-        };
-        rows(&self.json()["findings"], row)
+        listed(&self.json()["findings"], &["id", "severity", "standing"])
     }
 
     /// The finding that the report leads with.
@@ -245,8 +244,14 @@ pub fn eventually(condition: impl Fn() -> bool) {
     assert!(happened, "it never happened");
 }
 
-fn rows(list: &Value, row: impl Fn(&Value) -> String) -> Vec<String> {
+/// A line for each item of a list.
+pub fn rows(list: &Value, row: impl Fn(&Value) -> String) -> Vec<String> {
     list.as_array().unwrap().iter().map(row).collect()
+}
+
+/// Some fields of each item of a list, joined by spaces.
+pub fn listed(list: &Value, fields: &[&str]) -> Vec<String> {
+    rows(list, |item| Vec::from_iter(fields.iter().map(|it| text(&item[it]))).join(" "))
 }
 
 pub fn finish(command: &mut Command, input: &[u8]) -> Ran {

@@ -1,5 +1,7 @@
 //! Tells from a server's own count whether it dropped part of a prompt.
 
+use crate::domain::text;
+
 /// No server has a smaller context. One that counts fewer tokens does not count in earnest.
 const SMALLEST_CONTEXT: u64 = 2000;
 
@@ -13,7 +15,7 @@ pub struct Sent {
 
 impl Sent {
     pub fn add(&mut self, text: &str) {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let words = text::words(text);
         self.bytes += text.len();
         self.words += words.count() as u64;
     }

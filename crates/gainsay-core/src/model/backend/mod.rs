@@ -1,17 +1,9 @@
-//! The back ends that `--model` can name. Each has a file here, and a place in [`ALL`].
-
-mod anthropic;
-mod azure;
-mod claude;
-mod codex;
-mod gemini;
-mod google;
-mod ollama;
-mod openai;
-mod opencode;
-mod openrouter;
+//! The back ends that `--model` can name. Each is a module with its [`Backend`], and a line in
+//! the list below.
 
 use std::collections::BTreeMap;
+
+use itertools::{Either, Itertools};
 
 use super::api::Provider;
 use super::program::Program;
@@ -19,19 +11,27 @@ use super::{ModelSettings, Tier};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 
-/// In the order of detection: programs first, since most run on a plan that is paid for already.
-pub static ALL: &[&Backend] = &[
-    &claude::BACKEND,
-    &codex::BACKEND,
-    &gemini::BACKEND,
-    &opencode::BACKEND,
-    &anthropic::BACKEND,
-    &openai::BACKEND,
-    &google::BACKEND,
-    &azure::BACKEND,
-    &openrouter::BACKEND,
-    &ollama::BACKEND,
-];
+macro_rules! back_ends {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+
+        pub static ALL: &[&Backend] = &[$(&$module::BACKEND,)*];
+    };
+}
+
+// In the order of detection: programs first, since most run on a plan that is paid for already.
+back_ends! {
+    claude,
+    codex,
+    gemini,
+    opencode,
+    anthropic,
+    openai,
+    google,
+    azure,
+    openrouter,
+    ollama,
+}
 
 pub struct Backend {
     pub name: &'static str,
@@ -134,6 +134,14 @@ impl Choice {
         let by_name = families.iter().find(|(family, _)| self.model.contains(family));
         by_name.map(|(_, vendor)| *vendor).or(self.backend.vendor).unwrap_or(&self.model)
     }
+}
+
+/// The names of the agent programs, and those of the APIs.
+pub fn back_end_names() -> (Vec<&'static str>, Vec<&'static str>) {
+    ALL.iter().partition_map(|backend| match backend.kind {
+        Kind::Program(_) => Either::Left(backend.name),
+        Kind::Api(_) => Either::Right(backend.name),
+    })
 }
 
 /// The name of the back end in `NAME`, `NAME:MODEL` or `PROVIDER/MODEL`.

@@ -1,15 +1,12 @@
 //! Tells which code a motion is about, before any of it is copied.
 
-use std::fs;
-
 use crate::council::{Proposal, motion};
+use crate::disk::read_file_at_most;
 use crate::domain::council::MotionType;
 use crate::domain::paths;
-use crate::error::{Error, IoContext, Result};
+use crate::error::Result;
 use crate::project::Project;
 use crate::repo::Target;
-
-const MAX_PATCH_BYTES: u64 = 128 << 20;
 
 pub struct Subject {
     pub target: Target,
@@ -62,10 +59,8 @@ impl Project {
     fn named_change(&self, name: &str, base: &Option<String>) -> Result<Option<Target>> {
         let path = self.folder.join(name);
         if matches!(paths::extension(name), "patch" | "diff") && path.is_file() {
-            if path.metadata().doing("read", &path)?.len() > MAX_PATCH_BYTES {
-                return Err(Error::input(format!("{name} is larger than the limit of 128 MiB")));
-            }
-            return Ok(Some(Target::Patch(fs::read(&path).doing("read", &path)?, base.clone())));
+            let patch = read_file_at_most(&path, Target::MAX_PATCH_MEGABYTES, name)?;
+            return Ok(Some(Target::Patch(patch, base.clone())));
         }
         Ok(match name.split_once("...").or_else(|| name.split_once("..")) {
             Some((from, to)) if self.has_commit(from)? && self.has_commit(to)? => {

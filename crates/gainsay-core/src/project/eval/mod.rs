@@ -28,7 +28,7 @@ use crate::eval::results::{EvalRequest, Evaluation, Unfinished};
 use crate::journal::Journal;
 use crate::model::Lineup;
 use crate::repo::Repository;
-use crate::review::prompts;
+use crate::review::PROMPTS;
 use crate::review::roles::Catalogue;
 use crate::settings::Settings;
 
@@ -176,7 +176,7 @@ impl Evaluator {
         let (reviewers, matchers) = (lineup(&settings)?, lineup(matcher)?);
         let roles = Catalogue::gather(&settings.own_roles, None)?;
         let questions =
-            json!([name, what_is_asked(&settings), roles.into_roles(), prompts::version()]);
+            json!([name, what_is_asked(&settings), roles.into_roles(), PROMPTS.version()]);
         let setup = format!(
             "{}, {}{}; {}; matcher's {}; {} blocks{}",
             settings.protocol.unwrap_or_default(),

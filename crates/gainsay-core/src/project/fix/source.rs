@@ -1,15 +1,14 @@
 //! Finds what there is to fix: a review's findings, or a council's fixes.
 
-use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::disk::read_at_most;
+use crate::disk::read_file_at_most;
 use crate::domain::fix::FixReport;
 use crate::domain::paths;
 use crate::domain::report::Report;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::fix::manifest::{Council, Manifest};
 use crate::fix::{Defect, FixSource, Only, Order};
 use crate::project::plan::{self, Job, Plan};
@@ -51,8 +50,7 @@ impl Project {
             FixSource::Run(run) => self.plan_behind(run.as_deref())?,
             FixSource::Manifest(path) => {
                 let path = self.folder.join(path);
-                let file = fs::File::open(&path).doing("read", &path)?;
-                let bytes = read_at_most(file, MAX_MANIFEST_MEGABYTES, "the manifest")?;
+                let bytes = read_file_at_most(&path, MAX_MANIFEST_MEGABYTES, "the manifest")?;
                 let manifest = Manifest::parse(&bytes, &path)?;
                 let (origin, folder) = (FixSource::Manifest(path.clone()), path.with_file_name(""));
                 return self.findings_in(&manifest, origin, &folder, only, chosen, defaults);

@@ -1,9 +1,6 @@
 //! The protocols. Each is a file that says who takes part in the one pipeline, and by which rules.
-
-mod committee;
-mod duel;
-mod panel;
-mod standard;
+//!
+//! A protocol is a module with its [`Rules`], and a line in the list below.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +10,9 @@ use crate::domain::report::Report;
 use crate::repo::Target;
 
 macro_rules! protocols {
-    ($($(#[$attribute:meta])* $name:ident => $rules:expr,)*) => {
+    ($($(#[$attribute:meta])* $name:ident => $module:ident,)*) => {
+        $(mod $module;)*
+
         /// Who reviews, and by which rules.
         #[derive(Clone, Copy, Debug, Default, PartialEq, schemars::JsonSchema)]
         #[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
@@ -27,7 +26,7 @@ macro_rules! protocols {
         impl Protocol {
             pub(crate) fn rules(self) -> Rules {
                 match self {
-                    $(Self::$name => $rules,)*
+                    $(Self::$name => $module::RULES,)*
                 }
             }
         }
@@ -36,10 +35,10 @@ macro_rules! protocols {
 
 protocols! {
     #[default]
-    Standard => standard::RULES,
-    Panel => panel::RULES,
-    Committee => committee::RULES,
-    Duel => duel::RULES,
+    Standard => standard,
+    Panel => panel,
+    Committee => committee,
+    Duel => duel,
 }
 
 pub struct Rules {

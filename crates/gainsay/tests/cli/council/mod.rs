@@ -8,7 +8,7 @@ mod ruling;
 use serde_json::{Value, json};
 
 use crate::shop;
-use crate::world::{Ran, World, text, with};
+use crate::world::{Ran, World, listed, text, with};
 
 const GENERAL: &str = "--motion 'Adopt a four-day week'";
 const CODE: &str = "--motion 'Merge this change'";
@@ -40,7 +40,7 @@ fn council(world: &World, args: &str) -> Ran {
 }
 
 fn with_agent(world: &World, args: &str) -> String {
-    format!("--agent {} {args}", shell_words::quote(&world.agent()))
+    format!("{} {args}", world.agent_flag())
 }
 
 fn speech(fields: Value) -> Value {
@@ -63,12 +63,6 @@ pub fn problem(fields: Value) -> Value {
 fn results(statuses: &[&str]) -> Value {
     let result = |(status, number)| json!({"citation": format!("C{number}"), "status": status, "reason": "I read it."});
     json!({"results": Vec::from_iter(statuses.iter().zip(1..).map(result))})
-}
-
-/// Some fields of each item of a list, joined by spaces.
-fn listed(list: &Value, fields: &[&str]) -> Vec<String> {
-    let row = |item: &Value| Vec::from_iter(fields.iter().map(|it| text(&item[it]))).join(" ");
-    list.as_array().unwrap().iter().map(row).collect()
 }
 
 fn recommendations(world: &World) -> usize {

@@ -10,7 +10,7 @@ use std::ops::Deref;
 use serde_json::{Value, json};
 
 use crate::shop;
-use crate::world::{Ran, World, text, with};
+use crate::world::{Ran, World, listed, with};
 
 const LABEL: &str = "The threshold of free shipping is exclusive now.";
 
@@ -61,8 +61,8 @@ impl Study {
 
     /// By the scripted model, one review at a time.
     fn run(&self, args: &str) -> Ran {
-        let agent = shell_words::quote(&self.agent()).into_owned();
-        self.gainsay(&format!("eval --parallel 1 --agent {agent} {args}"))
+        let agent = self.agent_flag();
+        self.gainsay(&format!("eval --parallel 1 {agent} {args}"))
     }
 
     /// The JSON report of single readings of the corpus.
@@ -86,6 +86,5 @@ fn share(report: &Value, figure: &str) -> String {
 
 /// Each finished review, as `case outcome`.
 fn outcomes(report: &Value) -> Vec<String> {
-    let trials = report["trials"].as_array().unwrap().iter();
-    trials.map(|trial| format!("{} {}", text(&trial["case"]), text(&trial["outcome"]))).collect()
+    listed(&report["trials"], &["case", "outcome"])
 }

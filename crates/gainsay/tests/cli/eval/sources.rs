@@ -76,7 +76,7 @@ fn mined_corpus_has_what_fixes_point_back_to_and_can_be_evaluated() {
     assert!(!world.current.join(".git/gainsay").exists());
 
     world.write(world.outside("mined.jsonl"), corpus);
-    let agent = shell_words::quote(&world.agent()).into_owned();
-    let ran = world.gainsay(&format!("eval ../mined.jsonl --clones .. --no-run --agent {agent}"));
+    let agent = world.agent_flag();
+    let ran = world.gainsay(&format!("eval ../mined.jsonl --clones .. --no-run {agent}"));
     assert!(ran.exits(0).stdout.contains("The labels of 3 cases are unconfirmed"));
 }

@@ -8,7 +8,7 @@ mod several;
 use serde_json::{Value, json};
 
 use crate::shop;
-use crate::world::{Ran, World, has_program, text};
+use crate::world::{Ran, World, has_program, listed, text};
 
 const SUITE: &str = "\
 import unittest
@@ -55,7 +55,7 @@ pub fn fix(world: &World, args: &str) -> Ran {
 }
 
 fn fix_args(world: &World, args: &str) -> String {
-    format!("fix --yes --format json --agent {} {args}", shell_words::quote(&world.agent()))
+    format!("fix --yes --format json {} {args}", world.agent_flag())
 }
 
 /// A tester's answer, which adds a method to the suite.
@@ -80,8 +80,7 @@ fn mend() -> Value {
 
 /// Each fix, as `F1 FIXED`.
 fn statuses(ran: &Ran) -> Vec<String> {
-    let row = |fix: &Value| format!("{} {}", text(&fix["id"]), text(&fix["status"]));
-    ran.json()["fixes"].as_array().unwrap().iter().map(row).collect()
+    listed(&ran.json()["fixes"], &["id", "status"])
 }
 
 /// All that a fix could disturb: the branch, the index, and the files.

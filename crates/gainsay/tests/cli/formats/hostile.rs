@@ -82,8 +82,8 @@ fn hostile_text_stays_text_in_a_council() {
     });
     world.script("speak", speech).script("recommend", ruling).write("../motion", HOSTILE);
     world.script("moderate", json!({"converged": true}));
-    let agent = shell_words::quote(&world.agent()).into_owned();
-    world.gainsay(&format!("council --motion-file ../motion --rounds 1 --agent {agent}")).exits(0);
+    let agent = world.agent_flag();
+    world.gainsay(&format!("council --motion-file ../motion --rounds 1 {agent}")).exits(0);
     stays_text(&mut world, "show", Format::holds_a_council);
 }
 

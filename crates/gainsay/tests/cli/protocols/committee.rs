@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{keeping_with_code, reporting};
-use crate::shop::{self, agreement, citation, objection, response};
+use super::reporting;
+use crate::shop::{self, agreement, citation, keeping_with_code, objection, response};
 use crate::world::{Ran, World, text, with};
 
 fn committee(world: &World, args: &str) -> Ran {

@@ -8,7 +8,7 @@ mod synthesize;
 
 use serde_json::{Value, json};
 
-use crate::shop::{self, citation, response};
+use crate::shop;
 use crate::world::with;
 
 const ALL: [&str; 4] = ["standard", "panel", "committee", "duel"];
@@ -16,10 +16,6 @@ const ALL: [&str; 4] = ["standard", "panel", "committee", "duel"];
 /// A review with the shop's finding, changed by `fields`.
 fn reporting(fields: Value) -> Value {
     shop::review([with(shop::finding(), fields)])
-}
-
-fn keeping_with_code() -> Value {
-    response(json!({"action": "keep", "citations": [citation()]}))
 }
 
 #[test]

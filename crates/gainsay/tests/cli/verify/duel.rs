@@ -6,8 +6,8 @@ use crate::shop;
 use crate::world::{Ran, World, has_program, text};
 
 fn duel(world: &World, args: &str) -> Ran {
-    let agent = shell_words::quote(&world.agent()).into_owned();
-    world.verify("deliverables = ['shop.py']", &format!("--duel --agent {agent} {args}"))
+    let agent = world.agent_flag();
+    world.verify("deliverables = ['shop.py']", &format!("--duel {agent} {args}"))
 }
 
 #[test]

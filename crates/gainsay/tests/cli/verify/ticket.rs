@@ -27,9 +27,9 @@ fn dated() -> Value {
 }
 
 fn verify(world: &World, args: &str) -> Ran {
-    let agent = shell_words::quote(&world.agent()).into_owned();
+    let agent = world.agent_flag();
     world.gainsay(&format!(
-        "verify --ticket ../ticket.md --report ../report.md --no-run --agent {agent} {args}"
+        "verify --ticket ../ticket.md --report ../report.md --no-run {agent} {args}"
     ))
 }
 

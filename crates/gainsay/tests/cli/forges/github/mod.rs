@@ -94,7 +94,7 @@ async fn library_tells_an_issue_and_the_state_of_a_pull_request() {
     github.state().fields.insert("draft".into(), json!(true));
     let (state, cache) = (world.outside("state"), world.outside("cache"));
     let environment = [("PATH", "/usr/bin:/bin"), ("GH_HOST", &github.url)].into_iter().collect();
-    let folders = Folders { state, cache, everything: None };
+    let folders = Folders::new(state, cache);
     let project = Project::open(&world.current, &folders, &environment).unwrap();
 
     let issue = project.issue(&format!("{}/own/shop/issues/3", github.url)).await.unwrap();
@@ -306,9 +306,9 @@ fn verification_takes_its_ticket_its_tip_and_a_state_from_the_forge() {
     );
     world.write("later.py", "").commit("Not pushed");
     let verify = |issue: u32, target: &str| {
-        let (url, agent) = (&github.url, shell_words::quote(&world.agent()).into_owned());
+        let (url, agent) = (&github.url, world.agent_flag());
         world.gainsay(&format!(
-            "verify {target} --ticket {url}/own/shop/issues/{issue} --no-run --agent {agent}"
+            "verify {target} --ticket {url}/own/shop/issues/{issue} --no-run {agent}"
         ))
     };
     assert!(verify(3, "12").exits(0).stdout.contains("the ticket asks: \"Untidy\""));
