@@ -1,6 +1,7 @@
 //! `gainsay eval`.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use gainsay_core::program::{
     CaseKind, Corpus, EvalRequest, Evaluation, Evaluator, Experiment, Mining, Selection,
