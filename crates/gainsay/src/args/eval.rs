@@ -20,7 +20,12 @@ pub struct EvalArgs {
 #[derive(Subcommand)]
 pub enum EvalCommand {
     /// Answer a request of an evaluation in host mode, from standard input
-    Answer { run: String, request: String },
+    Answer {
+        /// The id of the run that waits, or its start
+        run: String,
+        /// The request's id, as the evaluation lists it
+        request: String,
+    },
     /// Show one review of an evaluation, or one of its findings, in full
     Show {
         /// A run's id or its start, from the evaluation's report

@@ -111,6 +111,7 @@ pub enum Command {
     Synthesize(SynthesizeArgs),
     /// Print the JSON Schema of the report, the settings or the claims file
     Schema {
+        /// What the schema describes
         #[arg(value_parser = one_of::<Schema>())]
         of: Schema,
     },

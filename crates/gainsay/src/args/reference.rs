@@ -43,7 +43,12 @@ fn leaves(command: &Command) -> Vec<&Command> {
     let mut inner: Vec<_> =
         command.get_subcommands().filter(|it| it.get_name() != "help").collect();
     inner.sort_by_key(|it| it.get_display_order());
-    if inner.is_empty() { vec![command] } else { inner.into_iter().flat_map(leaves).collect() }
+    let does_something = inner.is_empty() || command.get_positionals().next().is_some();
+    does_something
+        .then_some(command)
+        .into_iter()
+        .chain(inner.into_iter().flat_map(leaves))
+        .collect()
 }
 
 /// `first_with` has a link for each table so far, so that shared flags are listed once.
