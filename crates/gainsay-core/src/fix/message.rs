@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use textwrap::{WordSeparator, WordSplitter};
 
 use crate::domain::fix::{FixReport, Repair};
 use crate::domain::text::{clip, count, pattern, printable, squeeze};
@@ -24,13 +25,14 @@ pub fn commit_message(report: &FixReport) -> String {
             format!("Test: {}", clip(&test.command, 200))
         });
         let title = (fixes.len() > 1).then(|| format!("{}.", fix.title.trim_end_matches('.')));
-        let text = inert(&title.iter().chain([&fix.reason, &test]).join(" "));
-        let options = textwrap::Options::new(72).initial_indent("- ").subsequent_indent("  ");
-        let options = options.word_separator(textwrap::WordSeparator::AsciiSpace);
-        textwrap::fill(
-            &text,
-            options.word_splitter(textwrap::WordSplitter::NoHyphenation).break_words(false),
-        )
+        let text = inert(&title.iter().chain([&fix.reason]).join(" "));
+        let options = textwrap::Options::new(72)
+            .initial_indent("- ")
+            .subsequent_indent("  ")
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation)
+            .break_words(false);
+        format!("{}\n  {}", textwrap::fill(&text, options), inert(&test))
     };
     format!("{subject}\n\n{}\n", fixes.iter().map(item).join("\n"))
 }

@@ -150,6 +150,10 @@ fn old_defect_is_pre_existing_with_the_commit_that_brought_it_in() {
         ("pre-existing", "followup")
     );
     assert_eq!(finding["proof"]["introduced_by"], world.git("rev-parse main") + " Start");
+
+    world.review_and_run("").exits(0);
+    let settled = format!("so do not add them:\n\n- {}", text(&finding["title"]));
+    assert!(world.prompt("critic-examine.1").contains(&settled));
 }
 
 #[test]
