@@ -132,23 +132,21 @@ fn kill_at_any_step_of_the_landing_leaves_all_or_nothing() {
     fix(&world, "--patch-out ../fix.patch").exits(0);
     world.sh("cp -a . ../pristine");
     let (start, unrelated) = (world.git("rev-parse HEAD"), world.sh(UNRELATED));
-    // The reader of blobs runs beside the other commands, and would race them for the count.
-    let git = "#!/bin/sh\ncase $* in *--batch) exec /usr/bin/git \"$@\";; esac\n\
-        if [ -f ../countdown ]; then\n  left=$(cat ../countdown); echo $((left - 1)) > ../countdown\n  \
-        [ $left != 0 ] || kill -9 -$PPID\nfi\nexec /usr/bin/git \"$@\"\n";
+    let git = "#!/bin/sh\nif [ -f ../fatal ]; then\n  echo >> ../started\n  \
+        [ $(wc -l < ../started) != $(cat ../fatal) ] || kill -9 -$PPID\nfi\nexec /usr/bin/git \"$@\"\n";
     world.write("../bin/git", git).sh("chmod +x ../bin/git");
     world.set("PATH", format!("{}:/usr/bin:/bin", world.outside("bin").display()));
     let fix_until = |commands: usize| {
         world.sh("cd ..; find repo -mindepth 1 -delete; cp -a pristine/. repo");
-        world.write("../countdown", commands.to_string());
+        world.write("../fatal", commands.to_string());
         world.gainsay_command(&fix_args(&world, "")).process_group(0).output().unwrap();
         // A landing that is under way holds this lock.
-        world.sh("flock .git/gainsay-landing true; cat ../countdown; rm ../countdown")
+        world.sh("rm ../fatal; flock .git/gainsay-landing true; wc -l < ../started; rm ../started")
     };
-    let commands = 1000 - fix_until(1000).parse::<usize>().unwrap();
+    let commands: usize = fix_until(0).trim().parse().unwrap();
 
     let mut seen = std::collections::BTreeSet::new();
-    for moment in commands - 14..commands {
+    for moment in commands - 13..=commands {
         fix_until(moment);
         let is_committed = world.git("rev-parse HEAD") != start;
         assert_eq!(world.sh(UNRELATED), unrelated, "killed at {moment}");
