@@ -159,11 +159,12 @@ impl Evaluator {
     /// Finds what would fail every review, before the first.
     fn terms(&self, mut experiment: Experiment) -> Result<Terms> {
         let Experiment { name, chosen, defaults, matcher, .. } = &mut experiment;
+        // The reviews and the matches share a journal, and none may make room in it.
+        chosen.keep_runs = Some(NonZeroU32::MAX);
         let settings = chosen.clone().over(defaults.clone());
         let gate = settings.gate();
         // One gate for all, whatever a repository's own settings say.
         (chosen.fail_on, chosen.proven_only) = (Some(gate.fail_on), Some(gate.proven_only));
-        chosen.keep_runs = Some(NonZeroU32::MAX);
         let for_matches = Settings { max_calls: None, max_cost: None, ..settings.clone() };
         *matcher = matcher.clone().over(for_matches);
 

@@ -116,6 +116,16 @@ fn matcher_that_fails_leaves_its_case_out_and_another_can_take_over() {
 }
 
 #[test]
+fn no_review_is_forgotten_however_few_runs_the_user_keeps() {
+    let study = reported();
+    study.write("home/.config/gainsay/gainsay.toml", "keep-runs = 1\n");
+    study.quick("");
+    let calls = study.calls();
+    study.quick("");
+    assert_eq!(study.calls(), calls);
+}
+
+#[test]
 fn evaluations_are_compared_on_the_cases_that_they_share() {
     let study = reported();
     study.quick("--json-out first.json");
