@@ -81,7 +81,8 @@ impl Workspace {
             "schema": request.schema,
         });
         let path = folder.join(format!("{}.json", request.id));
-        fs::write(&path, format!("{file:#}\n")).doing("write", &path)?;
+        let text = serde_json::to_string_pretty(&file).expect("a value is JSON");
+        fs::write(&path, text + "\n").doing("write", &path)?;
         Ok(path)
     }
 

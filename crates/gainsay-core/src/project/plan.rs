@@ -10,6 +10,7 @@ use crate::domain::dismissal::Dismissal;
 use crate::error::Result;
 use crate::fix::Order;
 use crate::model::ModelSettings;
+use crate::parallel;
 use crate::repo::{Home, Pinned, Snapshot, Target};
 use crate::review::Earlier;
 use crate::settings::{REPOSITORY_FILE, Settings};
@@ -63,9 +64,13 @@ impl Project {
     ) -> Result<(Plan, Snapshot)> {
         let scope = path.map(|path| self.scope_of(path)).transpose()?.flatten();
         let pinned = self.repository.pin(target, scope)?;
-        let home = self.repository.home_of(target, &pinned.head)?;
-        let (plan, snapshot) = self.plan_pinned(job, pinned, chosen, defaults)?;
-        Ok((Plan { home, ..plan }, snapshot))
+        let (repository, head) = (&self.repository, pinned.head.clone());
+        let (planned, home) = parallel::join(
+            || self.plan_pinned(job, pinned, chosen, defaults),
+            || repository.home_of(target, &head),
+        );
+        let (plan, snapshot) = planned?;
+        Ok((Plan { home: home?, ..plan }, snapshot))
     }
 
     pub(super) fn plan_pinned(

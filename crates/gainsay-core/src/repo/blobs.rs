@@ -41,13 +41,14 @@ impl Blobs {
     pub fn read_all<'a>(
         mut self,
         ids: impl Iterator<Item = &'a str>,
+        limit: u64,
         mut take: impl FnMut(usize, Blob) -> Result<()>,
     ) -> Result<()> {
         let requests: Vec<_> = ids.map(|id| format!("{id}\n")).collect();
         std::thread::scope(|scope| {
             scope.spawn(|| self.requests.write_all(requests.concat().as_bytes()));
             let result = (0..requests.len()).try_for_each(|index| {
-                take(index, next_blob(&mut self.answers, u64::MAX).map_err(unreadable)?)
+                take(index, next_blob(&mut self.answers, limit).map_err(unreadable)?)
             });
             // After a failure, the thread above waits for git, and git for us.
             let _ = self.git.kill();

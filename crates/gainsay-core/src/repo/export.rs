@@ -68,7 +68,7 @@ impl Snapshot {
 
         let mut links = Vec::new();
         let ids = files.iter().map(|file| file.entry.id.as_str());
-        Blobs::open(&self.repository)?.read_all(ids, |index, blob| {
+        Blobs::open(&self.repository)?.read_all(ids, u64::MAX, |index, blob| {
             let file @ Exported { name, entry } = &files[index];
             let path = path_of(file);
             let created = match copy {

@@ -1,13 +1,13 @@
 //! The files of the two pinned commits. Every quote is checked here, never in a folder on disk.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::blobs::{Blob, Blobs};
 use super::git::Repository;
 use super::pin::Pinned;
-use super::syntax::{self, Outline};
+use super::syntax::{Names, Outline, Skim};
 use crate::domain::change::{FileChange, Side};
 use crate::domain::citation::QuoteIndex;
 use crate::domain::text::{Span, Text, decode};
@@ -111,8 +111,7 @@ impl Snapshot {
 
     /// The exact contents of a regular file that is within the size limit.
     pub fn bytes(&self, side: Side, path: &str) -> Result<Option<Vec<u8>>> {
-        let regular = |entry: &&Entry| !matches!(entry.mode, LINK_MODE | SUBMODULE_MODE);
-        let blob = self.listing(side).get(path).filter(regular).map(|it| self.blob(&it.id));
+        let blob = self.regular(side, path).map(|it| self.blob(&it.id));
         Ok(blob.transpose()?.filter(|it| it.size <= MAX_FILE_BYTES).map(|it| it.bytes))
     }
 
@@ -123,8 +122,7 @@ impl Snapshot {
         path: &str,
         read: impl FnOnce(&mut dyn Read) -> T,
     ) -> Result<Option<T>> {
-        let regular = |entry: &&Entry| !matches!(entry.mode, LINK_MODE | SUBMODULE_MODE);
-        let entry = self.listing(side).get(path).filter(regular);
+        let entry = self.regular(side, path);
         entry.map(|entry| Blobs::open(&self.repository)?.stream(&entry.id, read)).transpose()
     }
 
@@ -149,41 +147,48 @@ impl Snapshot {
 
     /// The files in which one of these words stands as a whole word. It is one search.
     pub fn files_with_words(&self, side: Side, words: &[&str]) -> Result<Vec<String>> {
-        self.files_with_words_in(side, words, &[])
-    }
-
-    /// The same, among some files and folders. With none, it searches the whole tree.
-    pub fn files_with_words_in(
-        &self,
-        side: Side,
-        words: &[&str],
-        places: &[&str],
-    ) -> Result<Vec<String>> {
-        self.files_with(side, "--word-regexp", words, places)
+        self.files_with(side, "--word-regexp", words)
     }
 
     /// The files that hold a text, in any case. It may stand in a part that is masked.
     pub fn files_with_text(&self, side: Side, text: &str) -> Result<Vec<String>> {
-        self.files_with(side, "--ignore-case", &[text], &[])
+        self.files_with(side, "--ignore-case", &[text])
     }
 
-    fn files_with(
+    /// Those of some regular files whose contents pass a test.
+    ///
+    /// For many words this is the faster search, as git goes through a file once for each.
+    pub fn files_where<'a>(
         &self,
         side: Side,
-        manner: &str,
-        texts: &[&str],
-        places: &[&str],
-    ) -> Result<Vec<String>> {
+        paths: impl IntoIterator<Item = &'a str>,
+        test: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<&'a str>> {
+        let files = paths.into_iter().filter_map(|path| Some((path, self.regular(side, path)?)));
+        let (paths, entries): (Vec<_>, Vec<_>) = files.unzip();
+        let mut passed = Vec::new();
+        let ids = entries.iter().map(|entry| entry.id.as_str());
+        Blobs::open(&self.repository)?.read_all(ids, MAX_FILE_BYTES, |index, blob| {
+            passed.extend(test(&blob.bytes).then_some(paths[index]));
+            Ok(())
+        })?;
+        Ok(passed)
+    }
+
+    fn files_with(&self, side: Side, manner: &str, texts: &[&str]) -> Result<Vec<String>> {
         if texts.is_empty() {
             return Ok(Vec::new());
         }
         let commit = self.pinned.commit(side);
         let search = "grep -z -l -I -F --no-color --no-textconv --no-recurse-submodules -f -";
-        let search = search.split(' ').chain([manner, commit, "--"]).chain(places.iter().copied());
-        let search = self.repository.git(search);
+        let search = self.repository.git(search.split(' ').chain([manner, commit, "--"]));
         let found = search.input(texts.join("\n")).answer()?.unwrap_or_default();
         let paths = found.split('\0').filter_map(|hit| Some(hit.split_once(':')?.1.to_owned()));
         Ok(paths.collect())
+    }
+
+    fn regular(&self, side: Side, path: &str) -> Option<&Entry> {
+        self.listing(side).get(path).filter(|it| !matches!(it.mode, LINK_MODE | SUBMODULE_MODE))
     }
 
     fn text_in(&self, listing: &Listing, path: &str) -> Result<Option<String>> {
@@ -217,10 +222,10 @@ impl Source {
     }
 
     /// The lines on which its code names one of `names`. One parse serves the outline too.
-    pub fn uses<'a>(&self, names: &HashSet<&'a str>) -> Vec<(&'a str, u32)> {
-        let Some(parsed) = syntax::parse(&self.path, &self.text) else { return Vec::new() };
-        self.outline.get_or_init(|| Outline::from_tree(&parsed, &self.text));
-        syntax::uses(&parsed, &self.text, names)
+    pub fn uses<'a>(&self, names: &Names<'a>) -> Vec<(&'a str, u32)> {
+        let Some(skim) = Skim::of(&self.path, &self.text, Some(names)) else { return Vec::new() };
+        self.outline.get_or_init(|| Outline::from_skim(&skim));
+        skim.uses(names)
     }
 
     pub fn outline(&self) -> &Outline {

@@ -87,7 +87,9 @@ impl Repository {
     }
 
     pub fn gainsay(&self, args: &str) -> Command {
-        self.timed(env!("CARGO_BIN_EXE_gainsay"), &format!("review --no-run --fresh {args}"))
+        let program = env::var("GAINSAY_BENCH_PROGRAM");
+        let program = program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_gainsay"));
+        self.timed(program, &format!("review --no-run --fresh {args}"))
     }
 
     /// A review, which must end with exit code 0: every line was read.

@@ -154,6 +154,13 @@ fn removed_method_and_go_function_are_followed() {
 }
 
 #[test]
+fn method_whose_body_joins_the_one_above_is_gone() {
+    let class = |middle| format!("class A:\n  def run(self):\n    self.load()\n{middle}    pass\n");
+    let (before, after) = (class("  def load(self):\n"), class(""));
+    assert_eq!(raised_by(&[("a.py", &before)], &[("a.py", &after)]), ["P2 unexamined a.py:3"]);
+}
+
+#[test]
 fn name_that_something_else_may_supply_is_no_finding() {
     let user = ("b.py", "from a import old\nLayout.from_size(1)\n");
     let base = [("a.py", "def old(): pass\nclass Layout:\n  def from_size(n): pass\n"), user];

@@ -214,3 +214,21 @@ fn file_is_unread_if_any_part_of_it_is() {
         .script("reader-review.2.sh", "exit 1");
     assert_eq!(world.review("--depth quick").exits(3).coverage(), ["big.py: unread"]);
 }
+
+#[test]
+fn uses_are_listed_for_a_file_past_the_limit_of_names_that_alters_one_of_them() {
+    let world = World::new();
+    for value in [1, 2] {
+        for file in 0..40 {
+            let function = |number| format!("def f{file}_{number}():\n  return {value}\n");
+            world.write(format!("m{file:02}.py"), (0..5).map(function).collect::<String>());
+        }
+        world.write("z.py", format!("def f0_0():\n  return {value}\n"));
+        world.write("user.py", "def g():\n  f0_0()\n  f39_0()\n  f0_0s()\n  pass\n").commit("Set");
+    }
+    world.script("reader-review.json", r#"{"findings": []}"#);
+    world.review("HEAD --depth quick").exits(0);
+    let prompt = world.prompt("reader-review");
+    let rows: Vec<_> = prompt.lines().filter(|row| row.starts_with("  user.py")).collect();
+    assert_eq!(rows, ["  user.py:2: f0_0()"; 2]);
+}

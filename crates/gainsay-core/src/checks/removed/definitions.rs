@@ -9,7 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::Leftover;
-use crate::domain::change::{Action, Change, FileChange, Side};
+use crate::domain::change::{Action, Change, Hunk, Side};
 use crate::domain::paths;
 use crate::domain::text::{Span, has_word, name_pattern, pattern};
 use crate::error::Result;
@@ -54,9 +54,12 @@ pub fn removed(snapshot: &Snapshot, change: &Change) -> Result<Vec<Removed>> {
         let moved =
             matches!(&file.action, Action::Renamed { from } if module(from) != module(&file.path));
         let language = file.path_on(Side::Base).and_then(Language::of);
-        let Some(language) = language.filter(|_| moved || loses_lines(file)) else { continue };
+        let Some(language) = language else { continue };
         let (base, head) =
             (snapshot.side_of(file, Side::Base)?, snapshot.side_of(file, Side::Head)?);
+        if !moved && !file.hunks.iter().any(|hunk| may_remove_a_name(hunk, &base, &head)) {
+            continue;
+        }
         let kept: HashSet<_> =
             defined_in(&head, language).map(|it| it.name).filter(|_| !moved).collect();
         let gone = defined_in(&base, language)
@@ -70,8 +73,14 @@ pub fn removed(snapshot: &Snapshot, change: &Change) -> Result<Vec<Removed>> {
     Ok(removed)
 }
 
-fn loses_lines(file: &FileChange) -> bool {
-    file.hunks.iter().any(|hunk| !hunk.removed.is_empty())
+/// It cannot if its old lines lay deep in a function that is still there. That saves parsing the base.
+fn may_remove_a_name(hunk: &Hunk, base: &Source, head: &Source) -> bool {
+    let indent = |line: &str| line.find(|c: char| !c.is_whitespace());
+    let Some(least) = hunk.removed.clone().filter_map(|it| indent(base.text.line(it))).min() else {
+        return false;
+    };
+    let mut around = head.outline().around(Span::line(hunk.added.start - 1));
+    !around.any(|it| it.is_function && indent(head.text.line(it.span.first)) < Some(least))
 }
 
 /// What other files can name: a module's own definitions, and the methods of its types.

@@ -1,6 +1,5 @@
 //! What a model behind an API can look up. All of it comes from the pinned commits, masked.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -175,7 +174,7 @@ impl Page {
         for file in &files {
             let lines = match syntax::Language::of(&file.path) {
                 Some(_) => {
-                    let uses = file.uses(&HashSet::from([name]));
+                    let uses = file.uses(&syntax::Names::new(&[name]));
                     uses.into_iter().map(|(_, line)| line).collect_vec()
                 }
                 None => file.text.lines().filter(|it| it.1.contains(name)).map(|it| it.0).collect(),

@@ -1,14 +1,17 @@
 //! Definitions and their uses, by tree-sitter. A file in another language has neither.
 
+mod abridge;
 mod languages;
 mod mentions;
 
 use std::collections::HashSet;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 pub use languages::Language;
 pub use mentions::{Mention, Role, mentions};
 use tree_sitter::{Node, Tree};
 
+use self::languages::MAX_PARSED_BYTES;
 use crate::domain::text::{Span, Text, clip};
 
 /// Finding a node's parent takes as long as the node is deep, or as a syntax error around it is long.
@@ -20,12 +23,12 @@ const MAX_NAME_BYTES: usize = 500;
 type Parsed = (&'static Language, Tree);
 
 /// The definitions in a file, outer ones before those within them.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Outline {
     pub definitions: Vec<Definition>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Definition {
     pub name: String,
     /// With the names of the definitions around it, such as `Option.convert`.
@@ -37,12 +40,71 @@ pub struct Definition {
     parent: Option<usize>,
 }
 
-impl Outline {
-    pub fn of(path: &str, text: &Text) -> Self {
-        parse(path, text).map(|parsed| Self::from_tree(&parsed, text)).unwrap_or_default()
+/// Names to look for, in many files.
+pub struct Names<'a> {
+    set: HashSet<&'a str>,
+    search: AhoCorasick,
+}
+
+/// A file that is parsed as far as its definitions and the uses of some names need.
+pub struct Skim {
+    language: &'static Language,
+    tree: Tree,
+    code: String,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(names: &[&'a str]) -> Self {
+        let mut search = AhoCorasick::builder();
+        // A name can be as long as its file, and other kinds take hundreds of bytes for each of its own.
+        search.kind(Some(AhoCorasickKind::ContiguousNFA));
+        let search = search.build(names).expect("the names come from files of a bounded size");
+        Self { set: names.iter().copied().collect(), search }
     }
 
-    pub fn from_tree((language, tree): &Parsed, text: &Text) -> Self {
+    /// Whether one of them stands in a text as a whole word.
+    pub fn are_in(&self, text: &[u8]) -> bool {
+        let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        self.search.find_overlapping_iter(text).any(|found| {
+            !text[..found.start()].last().is_some_and(in_word)
+                && !text.get(found.end()).is_some_and(in_word)
+        })
+    }
+}
+
+impl Skim {
+    pub fn of(path: &str, text: &Text, names: Option<&Names>) -> Option<Self> {
+        let language = Language::of(path).filter(|_| text.as_str().len() <= MAX_PARSED_BYTES)?;
+        let parse = |code: String| Some(Self { language, tree: language.parse(&code)?, code });
+        let skim = parse(abridge::abridge(language, text, names.map(|names| &names.search)))?;
+        match skim.tree.root_node().has_error() && skim.code != text.as_str() {
+            true => parse(text.as_str().to_owned()),
+            false => Some(skim),
+        }
+    }
+
+    /// The lines on which code names one of `names`: not comments, strings or the definitions themselves.
+    pub fn uses<'a>(&self, names: &Names<'a>) -> Vec<(&'a str, u32)> {
+        let mut defining = HashSet::new();
+        let mut uses = Vec::new();
+        for node in walk(&self.tree) {
+            defining.extend(defined_name(self.language, node).map(|name| name.id()));
+            if node.kind().ends_with("identifier") && !defining.contains(&node.id()) {
+                let name = names.set.get(&self.code[node.byte_range()]);
+                uses.extend(name.map(|&name| (name, span(node).first)));
+            }
+        }
+        uses.dedup();
+        uses
+    }
+}
+
+impl Outline {
+    pub fn of(path: &str, text: &Text) -> Self {
+        Skim::of(path, text, None).as_ref().map(Self::from_skim).unwrap_or_default()
+    }
+
+    pub fn from_skim(Skim { language, tree, code }: &Skim) -> Self {
         let mut definitions: Vec<Definition> = Vec::new();
         // The definitions that the walk is inside, each with the byte at which it ends.
         let mut open: Vec<(usize, usize)> = Vec::new();
@@ -50,7 +112,7 @@ impl Outline {
             let Some(name) = defined_name(language, node) else { continue };
             while open.pop_if(|(_, end)| *end <= node.start_byte()).is_some() {}
             let parent = open.last().map(|&(index, _)| index);
-            let name = text.as_str()[name.byte_range()].to_owned();
+            let name = code[name.byte_range()].to_owned();
             let full_name = match parent {
                 Some(parent) => {
                     format!("{}.{name}", clip(&definitions[parent].full_name, MAX_NAME_BYTES))
@@ -86,25 +148,6 @@ impl Outline {
     pub fn function_around(&self, lines: Span) -> Option<&Definition> {
         self.around(lines).find(|definition| definition.is_function)
     }
-}
-
-/// The lines on which code names one of `names`: not comments, strings or the definitions themselves.
-pub fn uses<'a>(
-    (language, tree): &Parsed,
-    text: &Text,
-    names: &HashSet<&'a str>,
-) -> Vec<(&'a str, u32)> {
-    let mut defining = HashSet::new();
-    let mut uses = Vec::new();
-    for node in walk(tree) {
-        defining.extend(defined_name(language, node).map(|name| name.id()));
-        if node.kind().ends_with("identifier") && !defining.contains(&node.id()) {
-            let name = names.get(&text.as_str()[node.byte_range()]);
-            uses.extend(name.map(|&name| (name, span(node).first)));
-        }
-    }
-    uses.dedup();
-    uses
 }
 
 pub fn parse(path: &str, text: &Text) -> Option<Parsed> {
@@ -219,7 +262,8 @@ mod tests {
     #[test]
     fn comments_strings_and_the_definition_are_no_uses() {
         let code = Text::new("def f(): pass\n# f\n'f'\nf()\nmap(a.f, [])\n");
-        let parsed = parse("a.py", &code).unwrap();
-        assert_eq!(uses(&parsed, &code, &HashSet::from(["f"])), [("f", 4), ("f", 5)]);
+        let names = Names::new(&["f"]);
+        let skim = Skim::of("a.py", &code, Some(&names)).unwrap();
+        assert_eq!(skim.uses(&names), [("f", 4), ("f", 5)]);
     }
 }

@@ -1,6 +1,6 @@
 //! Finds where the definitions that a change alters are used, with one search for all of them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::iter::zip;
 
@@ -12,13 +12,14 @@ use crate::domain::text::{Span, clip, one_line};
 use crate::error::Result;
 use crate::parallel;
 use crate::repo::Snapshot;
-use crate::repo::syntax::Language;
+use crate::repo::syntax::{Language, Names};
 
 // The list is a head start for a reader who can search, so it is kept cheap rather than whole.
 const MAX_NAMES: usize = 150;
 const MAX_FILES_SEARCHED: usize = 10_000;
 const MAX_FILES_PARSED: usize = 150;
 const MAX_USES_SHOWN: usize = 8;
+const FILES_PER_BATCH: usize = 32;
 
 /// Functions that are called by their type's name, or not by name at all.
 const CONSTRUCTORS: [&str; 4] = ["new", "constructor", "default", "from"];
@@ -40,25 +41,35 @@ impl Callers {
                 && !paths::is_test(&file.path)
         };
         let altered = change.files.iter().filter(alters_code).collect_vec();
-        for (file, names) in
-            zip(&altered, parallel::map(&altered, |it| altered_names(snapshot, it)))
-        {
-            callers.names.insert(file.path.clone(), names?);
-        }
-        let names = callers.names.values().flatten().map(String::as_str);
-        let names: Vec<_> = names.unique().take(MAX_NAMES).collect();
-
-        let origins = callers.names.iter().filter(|(_, names)| !names.is_empty());
-        let origins = origins.map(|(path, _)| path.as_str()).take(MAX_NAMES).collect_vec();
         let all = snapshot.paths(Side::Head).collect_vec();
-        let places = surroundings(&origins, &all, MAX_FILES_SEARCHED);
-        let mut files = snapshot.files_with_words_in(Side::Head, &names, &places)?;
-        files.retain(|path| Language::of(path).is_some());
+        let mut batches = altered.chunks(FILES_PER_BATCH);
+        while !callers.has_enough(all.len())
+            && let Some(batch) = batches.next()
+        {
+            callers.note_names(snapshot, batch)?;
+        }
+        let sought = callers.sought().map(str::to_owned).collect_vec();
+        if sought.is_empty() {
+            return Ok(callers);
+        }
+        let names = Names::new(&sought.iter().map(String::as_str).collect_vec());
+
+        let places = surroundings(&callers.origins().collect_vec(), &all, MAX_FILES_SEARCHED);
+        let code = places.iter().flat_map(|place| within(place, &all)).copied().unique();
+        let code = code.filter(|path| Language::of(path).is_some());
+        let mut files = snapshot.files_where(Side::Head, code, |text| names.are_in(text))?;
         files.sort_by_cached_key(|path| paths::is_test(path));
         let sources = files.iter().take(MAX_FILES_PARSED).map(|it| snapshot.source(Side::Head, it));
         let sources: Vec<_> = sources.flatten_ok().try_collect()?;
 
-        let names: HashSet<_> = names.into_iter().collect();
+        // The files that are left add no name, but may define one of the same.
+        let mut namesakes = Vec::new();
+        for &file in batches.flatten() {
+            let base = snapshot.side_of(file, Side::Base)?;
+            namesakes.extend(names.are_in(base.text.as_str().as_bytes()).then_some(file));
+        }
+        callers.note_names(snapshot, &namesakes)?;
+
         for (source, uses) in zip(&sources, parallel::map(&sources, |it| it.uses(&names))) {
             let Some(language) = Language::of(&source.path) else { continue };
             for (name, line) in uses {
@@ -84,18 +95,38 @@ impl Callers {
         }
         rows
     }
+
+    fn note_names(&mut self, snapshot: &Snapshot, files: &[&FileChange]) -> Result<()> {
+        for (file, names) in zip(files, parallel::map(files, |it| altered_names(snapshot, it))) {
+            let names = Some(names?).filter(|names| !names.is_empty());
+            self.names.extend(names.map(|names| (file.path.clone(), names)));
+        }
+        Ok(())
+    }
+
+    fn sought(&self) -> impl Iterator<Item = &str> {
+        self.names.values().flatten().map(String::as_str).unique().take(MAX_NAMES)
+    }
+
+    /// The files around which a large tree is searched.
+    fn origins(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(String::as_str).take(MAX_NAMES)
+    }
+
+    /// Whether further files would leave the search as it is, and need not be parsed for it.
+    fn has_enough(&self, files_in_tree: usize) -> bool {
+        self.sought().count() == MAX_NAMES
+            && (files_in_tree <= MAX_FILES_SEARCHED || self.origins().count() == MAX_NAMES)
+    }
 }
 
 /// The widest folders around some files that hold at most `limit` of `all` the paths, which are
-/// in order. There are none if the whole tree is within the limit.
+/// in order. The root is the empty path.
 fn surroundings<'a>(files: &[&'a str], all: &[&str], limit: usize) -> Vec<&'a str> {
     if all.len() <= limit {
-        return Vec::new();
+        return vec![""];
     }
-    let size = |place: &&str| {
-        let from_there = &all[all.partition_point(|path| path < place)..];
-        from_there.partition_point(|path| path.starts_with(place))
-    };
+    let size = |place: &&str| within(place, all).len();
     let at_depth = |depth| {
         let cut = |file: &&'a str| {
             file.match_indices('/').nth(depth).map_or(*file, |(at, _)| &file[..=at])
@@ -104,6 +135,12 @@ fn surroundings<'a>(files: &[&'a str], all: &[&str], limit: usize) -> Vec<&'a st
     };
     let fits = |places: &Vec<_>| places == files || places.iter().map(size).sum::<usize>() <= limit;
     (0..).map(at_depth).find(fits).expect("at some depth, only the files are left")
+}
+
+/// The paths that start with a folder's or a file's own.
+fn within<'a, 'p>(place: &str, all: &'a [&'p str]) -> &'a [&'p str] {
+    let from_there = &all[all.partition_point(|&path| path < place)..];
+    &from_there[..from_there.partition_point(|path| path.starts_with(place))]
 }
 
 /// The definitions of the base that have a changed line in them.
