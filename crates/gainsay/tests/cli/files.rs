@@ -226,9 +226,8 @@ fn uses_are_listed_for_a_file_past_the_limit_of_names_that_alters_one_of_them() 
         world.write("z.py", format!("def f0_0():\n  return {value}\n"));
         world.write("user.py", "def g():\n  f0_0()\n  f39_0()\n  f0_0s()\n  pass\n").commit("Set");
     }
-    world.script("reader-review.json", r#"{"findings": []}"#);
     world.review("HEAD --depth quick").exits(0);
-    let prompt = world.prompt("reader-review");
+    let prompt = world.prompt("reader-review.1");
     let rows: Vec<_> = prompt.lines().filter(|row| row.starts_with("  user.py")).collect();
     assert_eq!(rows, ["  user.py:2: f0_0()"; 2]);
 }
