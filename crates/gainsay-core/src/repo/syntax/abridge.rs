@@ -139,7 +139,7 @@ mod tests {
         (
             "a.py",
             "class A:\n  gone = 1\n  y = 2\n  @cached\n  def f(self):\n    if gone:\n      gone()\n    \
-             else:  # gone\n      gone(')')\n    x = '''\n    def g():\n    '''\n    gone()\n    \
+             else:  # gone\n      gone(')')\n    x = '''\n    def g():\n    '''\n    kept()\n    \
              h(sought)\n    def g():\n      pass\n    return 1\n",
         ),
         (
