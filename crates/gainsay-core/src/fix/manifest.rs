@@ -114,14 +114,14 @@ impl Entry {
         }
         let severity =
             self.severity.as_ref().and_then(|it| it.trim().parse().ok()).unwrap_or(Severity::P2);
+        let title = self.title.as_ref().filter(|title| !title.trim().is_empty());
         Defect {
             id: match &self.id {
                 Value::String(id) => squeeze(id),
                 Value::Null => format!("F{number}"),
                 id => id.to_string(),
             },
-            title: clip(&squeeze(self.title.as_ref().unwrap_or(&self.description)), 200)
-                .into_owned(),
+            title: clip(&squeeze(title.unwrap_or(&self.description)), 200).into_owned(),
             detail: self.detail.clone().unwrap_or_default(),
             suggestion: self.description.clone(),
             severity,

@@ -158,7 +158,10 @@ impl Defect {
 
     /// Such as "F1 P1: the title (shop.py:2)".
     pub fn heading(&self) -> String {
-        let place = self.citations.first().map(|it| format!(" ({}:{})", it.file, it.line));
+        let place = self.citations.first().map(|Citation { file, line, .. }| match line {
+            0 => format!(" ({file})"),
+            _ => format!(" ({file}:{line})"),
+        });
         format!("{} {}: {}{}", self.id, self.severity, self.title, place.unwrap_or_default())
     }
 
