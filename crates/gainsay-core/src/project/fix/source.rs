@@ -31,8 +31,8 @@ pub struct Findings {
 
 impl Findings {
     pub fn of_review(report: &Report, only: &Only, plan: Plan) -> Self {
-        let defects =
-            report.findings.iter().map(|it| (Defect::of(it, plan.settings.gate()), only.takes(it)));
+        let gate = plan.settings.gate();
+        let defects = report.findings.iter().map(|it| (Defect::of(it, gate), only.takes(it)));
         let (origin, name) = (FixSource::Run(Some(report.run.clone())), report.run.clone());
         Self { origin, name, council: None, plan, defects: defects.collect() }
     }
