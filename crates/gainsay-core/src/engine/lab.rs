@@ -74,7 +74,7 @@ impl Engine {
                 limitations: bench.limitations().to_vec(),
             })
         };
-        self.once("conditions", &(), look).await
+        self.once("conditions", &(), Box::pin(look)).await
     }
 
     /// Runs a job on one side, or says why it could not be run. `repeat` tells its runs apart.
@@ -98,7 +98,7 @@ impl Engine {
             }
             Ok(execution)
         };
-        self.once("run", &(self.snapshot.pinned.tree(side), job, repeat), run).await
+        self.once("run", &(self.snapshot.pinned.tree(side), job, repeat), Box::pin(run)).await
     }
 
     /// The stored result for this input, or else that of `work`. A failure is not stored.

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures::FutureExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
@@ -157,19 +158,19 @@ impl Engine {
 pub async fn together<T>(
     lanes: impl IntoIterator<Item = impl Future<Output = Flow<T>>>,
 ) -> Flow<Vec<T>> {
-    let lanes = lanes.into_iter().map(|lane| async { unless_failed(lane.await) });
+    let lanes = lanes.into_iter().map(|lane| Box::pin(lane).map(unless_failed));
     let results = futures::future::try_join_all(lanes).await?;
     results.into_iter().collect::<Option<_>>().ok_or(Halt::Waiting)
 }
 
 /// [`together`], for two lanes of different kinds.
-pub async fn both<A, B>(
+pub fn both<A, B>(
     a: impl Future<Output = Flow<A>>,
     b: impl Future<Output = Flow<B>>,
-) -> Flow<(A, B)> {
-    let (a, b) =
-        tokio::try_join!(async { unless_failed(a.await) }, async { unless_failed(b.await) })?;
-    a.zip(b).ok_or(Halt::Waiting)
+) -> impl Future<Output = Flow<(A, B)>> {
+    // Unboxed, each level of lanes would hold the next three times over, and overflow the stack.
+    let (a, b) = (Box::pin(a).map(unless_failed), Box::pin(b).map(unless_failed));
+    futures::future::try_join(a, b).map(|lanes| lanes.map(|(a, b)| a.zip(b))?.ok_or(Halt::Waiting))
 }
 
 /// A lane that waits lets the others go on. One that failed ends them.
