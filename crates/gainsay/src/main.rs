@@ -37,7 +37,12 @@ async fn main() -> ExitCode {
 /// Runs work that starts processes, and drops it on a signal, which ends them all.
 ///
 /// Until this is called, signals have their usual effect, so that a question can be interrupted.
-async fn interruptible<T>(work: impl Future<Output = T>) -> Option<T> {
+fn interruptible<T>(work: impl Future<Output = T>) -> impl Future<Output = Option<T>> {
+    // Unboxed, it would be copied into the frame of every caller.
+    until_signal(Box::pin(work))
+}
+
+async fn until_signal<T>(work: impl Future<Output = T>) -> Option<T> {
     let listen = |kind| signal(kind).expect("the runtime has a signal driver");
     let [mut interrupt, mut terminate, mut hangup] =
         [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(listen);
