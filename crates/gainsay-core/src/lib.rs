@@ -36,51 +36,38 @@
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
-mod checks;
-mod council;
-mod disk;
+mod base;
+mod commands;
 mod domain;
+mod ecosystem;
 mod engine;
-mod environment;
-mod error;
-mod eval;
-mod fix;
+mod evidence;
 mod forge;
-#[cfg(test)]
-mod fuzz;
-mod http;
-mod journal;
+mod git;
 mod model;
-mod parallel;
-mod post;
-mod process;
 #[doc(hidden)]
 pub mod program;
-mod project;
-mod prompts;
-mod proof;
 mod render;
-mod repo;
 pub mod report;
-mod review;
-mod runner;
 mod sandbox;
-mod schema;
 mod settings;
-mod verify;
+mod snapshot;
+mod syntax;
 
-pub use domain::estimate::{Estimate, PlannedCalls};
+pub use base::environment::Environment;
+pub use base::error::{Error, ErrorKind, Result};
+pub use commands::review::cost::{Estimate, PlannedCalls};
+pub use commands::review::start::Review;
+pub use commands::runs::{RunState, RunSummary};
+pub use engine::journal::PendingRequest;
+pub use engine::planned_run::Waiting;
+pub use engine::project::{Folders, Project};
 pub use engine::{Event, Observer, Transcript};
-pub use environment::Environment;
-pub use error::{Error, ErrorKind, Result};
-pub use journal::PendingRequest;
-pub use model::{Dollars, Step};
-pub use project::{Folders, Project, Review, RunState, RunSummary, Waiting};
+pub use git::Target;
+pub use model::Step;
 pub use render::Format;
-pub use repo::Target;
 #[doc(no_inline)]
 pub use report::Report;
-pub use review::Protocol;
 /// What confines the code that is run.
-pub use sandbox::SandboxKind;
-pub use settings::{Depth, Settings};
+pub use settings::SandboxKind;
+pub use settings::{Depth, Dollars, Protocol, Settings};

@@ -24,6 +24,7 @@ pub use crate::domain::criterion::Criterion;
 pub use crate::domain::criterion::Source;
 pub use crate::domain::criterion::{Basis, Showing};
 pub use crate::domain::diff::DiffLine;
+pub use crate::domain::difference::{Difference, Mention};
 /// What to do about a finding.
 pub use crate::domain::finding::Disposition;
 /// A claim about the code, the place that was checked for it, and all that has happened to it.
@@ -51,6 +52,9 @@ pub use crate::domain::proof::NewFile;
 /// A command that is meant to show a defect.
 pub use crate::domain::proof::Reproduction;
 pub use crate::domain::proof::{Observation, Proof};
+/// Whose side an [`Opinion`] takes.
+pub use crate::domain::reply::Position;
+pub use crate::domain::reply::{Message, Opinion, Reply, ReplyOutcome, ReplyTest, ReplyTestResult};
 /// What a change sets out to be.
 pub use crate::domain::report::ChangeType;
 /// How a [`Check`] went.
@@ -65,7 +69,7 @@ pub use crate::domain::report::Reading;
 pub use crate::domain::report::Report;
 /// Whether a role was heard.
 pub use crate::domain::report::VoiceStatus;
-pub use crate::domain::report::{Check, Subject, Usage, Voice};
+pub use crate::domain::report::{Check, Spending, Subject, Usage, Voice};
 pub use crate::domain::since::History;
 /// The earlier run that a review continues.
 pub use crate::domain::since::Since;

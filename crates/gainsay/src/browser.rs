@@ -7,7 +7,9 @@ use gainsay_core::{Environment, Error, Result};
 use crate::context::cannot;
 use crate::output::note;
 
-/// The file is the user's alone, and stays: the browser reads it after gainsay has ended.
+/// Opens a page from a file that only the user can read.
+///
+/// The file stays, because the browser reads it after gainsay has ended.
 pub fn open(page: &str, environment: &Environment) -> Result<()> {
     let write = || {
         let mut file = tempfile::Builder::new().prefix("gainsay-").suffix(".html").tempfile()?;

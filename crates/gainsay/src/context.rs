@@ -1,4 +1,4 @@
-//! What the process knows of its surroundings: the only place that reads them.
+//! The current folder, the environment and the user's settings, which only this file reads.
 
 use std::env;
 use std::fs;
@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use gainsay_core::program::read_file_at_most;
-use gainsay_core::{Environment, Error, Folders, Project, Result, Settings};
+use gainsay_core::{Environment, Error, Folders, Project, Result, Settings, program};
+
+use crate::packaging;
 
 pub struct Context {
     pub folder: PathBuf,
@@ -22,11 +24,12 @@ impl Context {
             env::set_current_dir(folder).map_err(|error| cannot("enter", folder, &error))?;
         }
         let folder = env::current_dir().map_err(|error| cannot("open", ".".as_ref(), &error))?;
-        let environment: Environment = env::vars_os().collect();
+        let environment: Environment = packaging::users_variables().collect();
         let homes = etcetera::choose_base_strategy().map_err(Error::input)?;
         let state = homes.state_dir().unwrap_or_else(|| homes.data_dir());
         let mut folders = Folders::new(state.join("gainsay"), homes.cache_dir().join("gainsay"));
         folders.everything = environment.get("GAINSAY_STATE_DIR").map(|path| folder.join(path));
+        folders.program = env::current_exe().ok();
         let settings_file = homes.config_dir().join("gainsay/gainsay.toml");
         Ok(Self { folder, environment, folders, home: homes.home_dir().to_owned(), settings_file })
     }
@@ -39,11 +42,19 @@ impl Context {
         Project::open(folder, &self.folders, &self.environment)
     }
 
+    /// Writes a report or the like, which no later review will take for a part of the change.
+    pub fn write(&self, path: &Path, text: &str) -> Result<()> {
+        fs::write(path, text).map_err(|error| cannot("write", path, &error))?;
+        program::outputs(&self.folders).record(path);
+        Ok(())
+    }
+
     pub fn user_settings(&self) -> Result<Settings> {
         let path = &self.settings_file;
-        let mut settings = match path.exists() {
-            true => Settings::parse(&read(path)?, &path.display().to_string())?,
-            false => Settings::default(),
+        let mut settings = if path.exists() {
+            Settings::parse(&read(path)?, &path.display().to_string())?
+        } else {
+            Settings::default()
         };
         let roles = path.with_file_name("roles");
         if roles.is_dir() {
@@ -59,10 +70,16 @@ impl Context {
     }
 }
 
-/// A file that a person wrote.
+/// Reads a file that a person wrote, and so is small.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     const MAX_MEGABYTES: u64 = 1;
     read_file_at_most(path, MAX_MEGABYTES, &path.display().to_string())
+}
+
+/// Reads a JSON report, which may come from another machine.
+pub fn read_report(path: &Path) -> Result<Vec<u8>> {
+    const MAX_MEGABYTES: u64 = 64;
+    read_file_at_most(path, MAX_MEGABYTES, "the report")
 }
 
 pub fn cannot(action: &str, path: &Path, error: &std::io::Error) -> Error {

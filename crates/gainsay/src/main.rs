@@ -7,6 +7,7 @@ mod context;
 mod exit;
 mod mcp;
 mod output;
+mod packaging;
 mod present;
 mod progress;
 mod transcripts;
@@ -15,12 +16,17 @@ use std::process::ExitCode;
 
 use gainsay_core::ErrorKind;
 use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 use crate::args::Cli;
 use crate::exit::Exit;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
+    packaging::use_built_in_name_services();
+    start_log();
     let cli = Cli::from_process();
     match commands::run(cli).await {
         Ok(exit) => exit.into(),
@@ -32,6 +38,19 @@ async fn main() -> ExitCode {
             }
         }
     }
+}
+
+/// Sends the library's log to standard error, if `GAINSAY_LOG` holds a filter such as `debug`.
+fn start_log() {
+    let Some(filter) = std::env::var("GAINSAY_LOG").ok().filter(|text| !text.is_empty()) else {
+        return;
+    };
+    tracing_subscriber::registry()
+        .with(EnvFilter::new(filter))
+        // Other crates log whole addresses and messages, which may hold a key or a prompt.
+        .with(filter_fn(|event| event.target().starts_with("gainsay")))
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .init();
 }
 
 /// Runs work that starts processes, and drops it on a signal, which ends them all.

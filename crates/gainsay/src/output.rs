@@ -29,7 +29,7 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value).map_err(Error::input)? + "\n"))
 }
 
-/// A line on standard error.
+/// Prints a line on standard error.
 pub fn note(text: &str) {
     let _ = writeln!(anstream::stderr(), "{}", indented(text));
 }
@@ -46,14 +46,19 @@ pub fn indented(text: &str) -> String {
     printable(text.trim_end()).replace('\n', "\n  ")
 }
 
-/// Asks at the terminal. With none, the answer is no.
+/// Asks a yes-or-no question. With no terminal, the answer is no.
 pub fn confirm(question: &str) -> bool {
     matches!(ask(&format!("{question} [y/N]")).as_deref(), Some("y" | "Y" | "yes"))
 }
 
+/// Whether a person is at the terminal.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 /// A line from the person at the terminal, if there is one.
 pub fn ask(question: &str) -> Option<String> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !is_interactive() {
         return None;
     }
     let _ = write!(anstream::stderr(), "{question} ");

@@ -1,31 +1,33 @@
 //! Shows a run in the format, and writes it to the files, that the flags ask for.
 
-use std::fs;
 use std::path::Path;
 
-use gainsay_core::program::verification_summary;
+use gainsay_core::program::{
+    count, holds_a_council, holds_a_fix, render_answers, render_fix, render_recommendation,
+    render_setup, verification_summary,
+};
 use gainsay_core::{Error, Format, Result, RunState, Waiting};
 use strum::VariantNames;
 
 use crate::args::OutputArgs;
-use crate::context::cannot;
+use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{BOLD, note, print, print_json, width};
 
 /// Fails unless a file could be made there.
 pub fn check_file(path: &Path) -> Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    match path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
-        true => Err(Error::input(format!(
+    if path.is_dir() || folder.is_some_and(|folder| !folder.is_dir()) {
+        return Err(Error::input(format!(
             "cannot write {}: it is not a file in an existing folder",
             path.display()
-        ))),
-        false => Ok(()),
+        )));
     }
+    Ok(())
 }
 
-pub fn write_file(path: &Path, text: &str) -> Result<()> {
-    fs::write(path, text).map_err(|error| cannot("write", path, &error))?;
+pub fn write_file(path: &Path, text: &str, context: &Context) -> Result<()> {
+    context.write(path, text)?;
     note(&format!("wrote {}", path.display()));
     Ok(())
 }
@@ -41,30 +43,44 @@ impl OutputArgs {
     }
 
     /// Prints where a run stands. `command` is how to call gainsay for the run's repository.
-    pub fn present(&self, state: &RunState, command: &str) -> Result<Exit> {
+    pub fn present(&self, state: &RunState, command: &str, context: &Context) -> Result<Exit> {
         match state {
             RunState::Finished(report) => {
-                let is_brief = report.is_verification() && self.out.is_some();
-                print(&match is_brief
-                    && matches!(self.format(), Format::Terminal | Format::Markdown)
+                let is_prose = matches!(self.format(), Format::Terminal | Format::Markdown);
+                if report.is_verification() && self.out.is_some() && is_prose {
+                    print(&verification_summary(report))?;
+                } else if self.format() == Format::Terminal
+                    && let Some(answers) = render_answers(report, width())
                 {
-                    true => verification_summary(report),
-                    false => self.format().report(report, width()),
-                })?;
-                self.write_files(&report.run, |format| format.report(report, width()))?;
+                    print(&answers)?;
+                } else {
+                    print(&self.format().report(report, width()))?;
+                }
+                self.write_files(&report.run, context, |format| format.report(report, width()))?;
                 Ok(report.outcome.into())
             }
-            RunState::Recommended(it) => {
+            RunState::Recommended(recommendation) => {
                 self.check_council_formats()?;
-                print(&self.format().recommendation(it, width()))?;
-                self.write_files(&it.run, |format| format.recommendation(it, width()))?;
+                print(&render_recommendation(self.format(), recommendation, width()))?;
+                self.write_files(&recommendation.run, context, |format| {
+                    render_recommendation(format, recommendation, width())
+                })?;
                 Ok(Exit::Success)
             }
             RunState::Fixed(report) => {
                 self.check_fix_formats()?;
-                print(&self.format().fix(report, width()))?;
-                self.write_files(&report.run, |format| format.fix(report, width()))?;
+                print(&render_fix(self.format(), report, width()))?;
+                self.write_files(&report.run, context, |format| {
+                    render_fix(format, report, width())
+                })?;
                 Ok(report.outcome.into())
+            }
+            RunState::SetUp(setup) => {
+                match self.format() {
+                    Format::Json => print_json(setup)?,
+                    _ => print(&render_setup(setup))?,
+                }
+                Ok(if setup.works() { Exit::Success } else { Exit::Incomplete })
             }
             RunState::Drafted(path) => {
                 note(&format!("wrote {}; edit it, then pass it to --claims", path.display()));
@@ -81,7 +97,7 @@ impl OutputArgs {
     }
 
     pub fn check_council_formats(&self) -> Result<()> {
-        self.check_formats("a council", Format::holds_a_council)
+        self.check_formats("a council", holds_a_council)
     }
 
     /// Refuses the formats that cannot hold a kind of result.
@@ -94,13 +110,18 @@ impl OutputArgs {
     }
 
     pub fn check_fix_formats(&self) -> Result<()> {
-        self.check_formats("a fix", Format::holds_a_fix)
+        self.check_formats("a fix", holds_a_fix)
     }
 
-    pub fn write_files(&self, run: &str, render: impl Fn(Format) -> String) -> Result<()> {
+    pub fn write_files(
+        &self,
+        run: &str,
+        context: &Context,
+        render: impl Fn(Format) -> String,
+    ) -> Result<()> {
         self.files().try_for_each(|(path, format)| {
             let hint = format!("nothing is lost: `gainsay show {run}` has the report");
-            write_file(path, &render(format)).map_err(|error| error.with_hint(hint))
+            write_file(path, &render(format), context).map_err(|error| error.with_hint(hint))
         })
     }
 
@@ -129,9 +150,11 @@ fn instructions(waiting: &Waiting, command: &str, flags: &str) -> String {
     let run = &waiting.run;
     let mut text = match waiting.requests.len() {
         0 => format!("{BOLD}WAITING{BOLD:#}: every request of run {run} is answered.\n"),
-        _ => format!(
-            "{BOLD}WAITING{BOLD:#}: run {run} needs answers. Give each prompt to a fresh context, and \
-            the JSON\nthat it answers with to the command below it, on standard input.\n"
+        requests => format!(
+            "{BOLD}WAITING{BOLD:#}: run {run} needs {}. With `--model host`, gainsay calls no model \
+            itself.\nGive each prompt file to a model in a new conversation, and pass the JSON that it \
+            replies\nwith to the command below it, on standard input.\n",
+            count(requests, "answer")
         ),
     };
     for request in &waiting.requests {

@@ -10,17 +10,18 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use crate::output::{indented, note};
 
 pub fn observer() -> Observer {
-    let display = Display { bars: MultiProgress::new(), tasks: Mutex::default() };
+    let display = ProgressDisplay { bars: MultiProgress::new(), tasks: Mutex::default() };
     Arc::new(move |event| display.show(event))
 }
 
-struct Display {
+struct ProgressDisplay {
     /// It draws nothing unless standard error is a terminal.
     bars: MultiProgress,
+    /// The spinner of each task under way, and whether the task is a call to a model.
     tasks: Mutex<HashMap<u64, (ProgressBar, bool)>>,
 }
 
-impl Display {
+impl ProgressDisplay {
     fn show(&self, event: Event) {
         let mut tasks = self.tasks.lock().expect("no holder panics");
         match event {

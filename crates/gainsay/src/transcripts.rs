@@ -9,17 +9,17 @@ use gainsay_core::{Event, Observer, Result, Transcript};
 use serde_json::json;
 
 use crate::args::TranscriptArgs;
-use crate::context::cannot;
+use crate::context::{Context, cannot};
 
 pub struct Recorder {
     verbose: bool,
     folder: Option<PathBuf>,
-    /// By the id of each question, so that a second attempt replaces the first.
+    /// The key is the id of the question, so that a second attempt replaces the first.
     transcripts: Mutex<BTreeMap<String, Arc<Transcript>>>,
 }
 
 impl Recorder {
-    /// Finds a folder that cannot be made before anything has been spent.
+    /// Makes the folder at once, so that a bad path fails before anything has been spent.
     pub fn new(args: TranscriptArgs) -> Result<Arc<Self>> {
         if let Some(folder) = &args.save_artifacts {
             fs::create_dir_all(folder).map_err(|error| cannot("create", folder, &error))?;
@@ -28,8 +28,8 @@ impl Recorder {
         Ok(Arc::new(Self { verbose, folder, transcripts: Mutex::default() }))
     }
 
-    /// Takes the transcripts, and passes everything else on.
-    pub fn before(self: &Arc<Self>, next: Observer) -> Observer {
+    /// An observer that keeps the transcripts, and passes every other event to `next`.
+    pub fn observer(self: &Arc<Self>, next: Observer) -> Observer {
         let recorder = Arc::clone(self);
         Arc::new(move |event| {
             let Event::Answered(transcript) = event else { return next(event) };
@@ -47,13 +47,10 @@ impl Recorder {
         })
     }
 
-    /// `files` are those of the change, within `root`.
-    pub fn save(&self, root: &Path, files: &[String]) -> Result<()> {
+    /// Writes the transcripts to the folder. `files` are those of the change, within `root`.
+    pub fn save(&self, root: &Path, files: &[String], context: &Context) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
-        let write = |name: &str, text: &str| {
-            let path = folder.join(name);
-            fs::write(&path, text).map_err(|error| cannot("write", &path, &error))
-        };
+        let write = |name: &str, text: &str| context.write(&folder.join(name), text);
         let transcripts = self.transcripts.lock().expect("no holder panics");
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for transcript in transcripts.values() {
@@ -78,6 +75,8 @@ impl Recorder {
     }
 }
 
+/// The start of a transcript's file name.
+///
 /// Reading and examining have the names that `adverse` gives its two rounds.
 fn stem(Transcript { role, step, .. }: &Transcript) -> String {
     match step.as_str() {

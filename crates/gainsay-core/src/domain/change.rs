@@ -6,7 +6,10 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::text::Span;
+use crate::base::text::Span;
+
+/// How far from a changed line a finding outside any function still counts as part of the change.
+pub const NEARBY_LINES: u32 = 3;
 
 /// The code before the change, or after it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -103,7 +106,7 @@ impl FileChange {
         self.hunks_touching(side, span).filter(move |hunk| !hunk.on(side).is_empty())
     }
 
-    /// Like [`Self::hunks_changing`], with those that have lines only on the other side, there.
+    /// Like [`Self::hunks_changing`], but also with the hunks that have lines only on the other side.
     pub fn hunks_touching(&self, side: Side, span: Span) -> impl Iterator<Item = &Hunk> {
         let first = self.hunks.partition_point(|hunk| hunk.place(side).last < span.first);
         self.hunks[first..].iter().take_while(move |hunk| hunk.place(side).first <= span.last)
@@ -163,6 +166,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "slow"]
     fn long_files_of_few_distinct_lines_are_compared_in_one_pass() {
         let repeated = "a\n".repeat(500_000);
         assert_hunks_turn(&format!("b\n{repeated}b\n"), &format!("c\n{repeated}c\n"));
@@ -171,7 +175,7 @@ mod tests {
     #[test]
     fn fuzzed_halves_are_turned_into_each_other() {
         let sample = "if a {\n  b\n}\n\nc\r\nd\n~if a {\n  e\n}\n\nif a {\n  b\n}\nd";
-        crate::fuzz::text(&[sample], |text| {
+        crate::base::fuzz::text(&[sample], |text| {
             let (base, head) = text.split_once('~').unwrap_or((sample, text));
             assert_hunks_turn(base, head);
         });

@@ -4,8 +4,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::change::Side;
-use super::lenient;
-use super::text::{Span, Text, squeeze};
+use crate::base::lenient;
+use crate::base::text::{Span, Text, squeeze};
+
+/// The file name in a quote from the ticket, the description or a commit message.
+pub const DESCRIPTION: &str = "(description)";
 
 // A quote as a model gives it. Doc comments on answer types become part of the schema.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,7 +88,7 @@ impl QuoteIndex {
             .min_by_key(|span| near.clamp(span.first, span.last).abs_diff(near))
     }
 
-    /// `limit > 1` must not be found in `limit > 10`.
+    /// Whether an offset lies within a word: `limit > 1` must not be found in `limit > 10`.
     fn splits_a_word(&self, at: usize) -> bool {
         let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
         self.words[..at].ends_with(in_word) && self.words[at..].starts_with(in_word)

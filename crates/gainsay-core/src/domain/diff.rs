@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::change::{FileChange, Side};
 use super::citation::Place;
-use super::text::{Span, Text, clip};
+use crate::base::text::{Span, Text, clip};
 
 const CONTEXT_LINES: u32 = 3;
 const CITED_LINES: u32 = 24;
@@ -24,7 +24,7 @@ pub struct DiffLine {
     pub text: String,
 }
 
-/// Nothing, if the change does not come near the place.
+/// The lines of the change around a place. There are none if the change does not come near it.
 pub fn around(place: &Place, file: &FileChange, base: &Text, head: &Text) -> Vec<DiffLine> {
     let last = place.end_line.min(place.line.saturating_add(CITED_LINES));
     let window = Span { first: place.line, last }.widened(CONTEXT_LINES);
@@ -52,7 +52,7 @@ pub fn around(place: &Place, file: &FileChange, base: &Text, head: &Text) -> Vec
     let Some((old, new)) = next else { return lines };
     let rest = (old..=base.line_count()).zip(new..=head.line_count());
     let own = |&(old, new): &(u32, u32)| if place.side == Side::Base { old } else { new };
-    lines.extend(rest.take_while(|it| own(it) <= window.last).map(unchanged));
+    lines.extend(rest.take_while(|numbers| own(numbers) <= window.last).map(unchanged));
     lines
 }
 

@@ -13,11 +13,14 @@ pub struct Dismissal {
     /// The finding comes back if it is ever rated worse than this.
     pub severity: Severity,
     pub reason: String,
-    /// For people who read the list. Only the fingerprint is matched.
+    /// For people who read the list.
     #[serde(default)]
     pub file: String,
     #[serde(default)]
     pub title: String,
+    /// The function or type that the finding was in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
 }
 
 /// The contents of [`SHARED_FILE`].
@@ -35,14 +38,19 @@ impl Dismissal {
             reason: reason.to_owned(),
             file: finding.place.file.clone(),
             title: finding.title.clone(),
+            definition: finding.definition.clone(),
         }
     }
 
     pub(crate) fn apply(&self, finding: &mut Finding) {
         let raised = finding.standing.is_open() || finding.standing == Standing::PreExisting;
-        let covered =
-            finding.fingerprint == self.fingerprint && self.severity.is_at_least(finding.severity);
-        if raised && covered {
+        // Format 1 knew a failing test by its place, and so only the title tells which was meant.
+        let is_of_format_1 = finding.failing.as_ref().is_some_and(|failing| {
+            failing.place_fingerprint == self.fingerprint
+                && (self.title.is_empty() || self.title == finding.title)
+        });
+        let is_meant = finding.fingerprint == self.fingerprint || is_of_format_1;
+        if raised && is_meant && self.severity.is_at_least(finding.severity) {
             finding.rule(Standing::Dismissed, self.reason.clone());
         }
     }

@@ -1,4 +1,4 @@
-//! Changes a file's bytes as a model meant, who saw no carriage returns and wrote none.
+//! Applies a model's edit to a file's bytes. Models see no carriage returns, and write none.
 
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use itertools::Itertools;
@@ -21,7 +21,7 @@ pub fn replace(bytes: &[u8], old: &str, new: &str) -> Result<Vec<u8>, usize> {
 /// Carries the lines that differ between `seen` and `edited` over to the file that was seen.
 ///
 /// Every other line keeps its bytes, masked or not, and a new line ends as its neighbour does.
-/// It gives nothing if `seen` does not have the file's lines.
+/// Returns `None` if `seen` does not have the file's lines.
 pub fn splice(bytes: &[u8], seen: &[u8], edited: &[u8]) -> Option<Vec<u8>> {
     let (seen, edited) = (with_plain_ends(seen), with_plain_ends(edited));
     let (old, new) = (lines(bytes), lines(&edited));

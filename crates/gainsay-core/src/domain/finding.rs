@@ -7,10 +7,17 @@ use super::citation::Place;
 use super::claim::{Ground, Reaction, Stance};
 use super::convergence::{Confidence, Consensus};
 use super::diff::DiffLine;
-use super::digest;
 use super::proof::{Conclusion, Proof, Reproduction};
+use super::reply::{Opinion, Reply, ReplyOutcome};
 use super::since::History;
-use super::text::squeeze;
+use super::suite::{FailingTests, FailureCause};
+use crate::base::digest;
+use crate::base::text::squeeze;
+
+/// The reporter of what the checks find. It is no model, so it cannot be asked.
+pub const CHECKS: &str = "checks";
+/// The reason of a finding that nothing has happened to.
+pub const NOT_EXAMINED: &str = "no second reviewer examined it";
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -53,7 +60,16 @@ pub struct Finding {
     pub reproduction: Option<Reproduction>,
     /// What happened when it was put to the test.
     pub proof: Option<Proof>,
+    /// For a finding of the test suite, the tests that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failing: Option<FailingTests>,
+    /// If the change leaves out what its ticket asks for, the ticket's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked_for: Option<String>,
     pub exchanges: Vec<Exchange>,
+    /// What people have replied to it, with the answers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<Reply>,
     /// Only in a review that continues an earlier one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub history: Option<History>,
@@ -219,7 +235,9 @@ impl Turn {
             Self::Examine { ground: Ground::Fact, .. } => "objects",
             Self::Examine { ground: Ground::Intent, .. } => "calls it intended",
             Self::Examine { ground: Ground::PreExisting, .. } => "calls it pre-existing",
-            Self::Examine { ground: Ground::Reproduction, .. } => "faults the reproduction",
+            Self::Examine { ground: Ground::Reproduction, .. } => {
+                "says that the script is at fault"
+            }
             Self::Reply { action: Reaction::Keep } => "keeps it",
             Self::Reply { action: Reaction::Correct } => "corrects it",
             Self::Reply { action: Reaction::Withdraw } => "withdraws it",
@@ -248,7 +266,7 @@ impl Finding {
             fix: None,
             reporter_confidence: None,
             standing: Standing::Unexamined,
-            reason: "no other role examined it".to_owned(),
+            reason: NOT_EXAMINED.to_owned(),
             support: Support::Solo,
             disposition: Disposition::FixInPr,
             consensus: None,
@@ -256,23 +274,62 @@ impl Finding {
             reporters: Vec::new(),
             reproduction: None,
             proof: None,
+            failing: None,
+            asked_for: None,
             exchanges: Vec::new(),
+            replies: Vec::new(),
             history: None,
         };
         finding.take_fingerprint(&finding.place.quote.clone());
         finding
     }
 
-    /// `code` is the whole of the quoted lines, so that quoting more or less of a line is the same.
+    /// Sets the fingerprint. `code` is the whole of the quoted lines, so that it does not matter how
+    /// much of a line was quoted.
     pub(crate) fn take_fingerprint(&mut self, code: &str) {
         let definition = self.definition.as_deref().unwrap_or_default();
         let parts = [&self.place.file, definition, &squeeze(code), &self.kind.to_string()];
         self.fingerprint = digest(parts)[..16].to_owned();
     }
 
+    /// Puts the failing tests and their error into the fingerprint, since many can share a place.
+    pub(crate) fn tell_failures_apart(&mut self) {
+        let Some(failing) = &mut self.failing else { return };
+        // Numbers in an error change from run to run.
+        let error = self
+            .detail
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .replace(|c: char| !c.is_alphabetic(), "");
+        let tests = failing.tests.iter().map(ToString::to_string);
+        let parts = [self.fingerprint.clone(), error].into_iter().chain(tests);
+        failing.place_fingerprint =
+            std::mem::replace(&mut self.fingerprint, digest(parts)[..16].to_owned());
+    }
+
+    /// Sets the standing, and the reason for it.
     pub(crate) fn rule(&mut self, standing: Standing, reason: impl Into<String>) {
         self.standing = standing;
         self.reason = reason.into();
+    }
+
+    /// Whether it is about a test that the change rewrites, which only its intent can excuse.
+    pub(crate) fn needs_a_ruling(&self) -> bool {
+        self.failing.as_ref().is_some_and(|failing| failing.cause == FailureCause::Rewritten)
+    }
+
+    /// Makes a finding about a rewritten test proven, while a critic examines it.
+    pub(crate) fn put_to_a_critic(&mut self) {
+        let reason = self.proof.as_ref().map(|proof| proof.reason.clone());
+        self.rule(Standing::Proven, reason.unwrap_or_default());
+    }
+
+    /// Makes a finding about a rewritten test disputed, because no critic examined it.
+    pub(crate) fn leave_to_a_person(&mut self) {
+        let reason = "the change rewrites the test that forbade this, and no critic has ruled on \
+            whether that is intended";
+        self.rule(Standing::Disputed, reason);
     }
 
     /// Whether a run showed that the change causes it, and that run has not been faulted.
@@ -285,13 +342,35 @@ impl Finding {
         self.reporters.iter().any(|reporter| reporter == role)
     }
 
+    pub(crate) fn is_by_the_checks(&self) -> bool {
+        self.reporters.first().is_some_and(|reporter| reporter == CHECKS)
+    }
+
     /// The number in its id, for sorting.
     pub(crate) fn number(&self) -> u32 {
         self.id.trim_start_matches('F').parse().unwrap_or(0)
     }
 
+    /// The critic's opinion for the reply that the finding last gave way to.
+    pub(crate) fn accepted_objection(&self) -> Option<&Opinion> {
+        let latest_first = self.replies.iter().rev();
+        latest_first
+            .take_while(|reply| reply.outcome != ReplyOutcome::Reopened)
+            .find_map(Reply::accepted_opinion)
+    }
+
     /// Sets the fields that follow from the others.
     pub(crate) fn sum_up(&mut self) {
+        // With `--prove-later`, a reply is weighed first and the reproduction runs afterwards.
+        if self.standing == Standing::Proven {
+            let latest_first = self.replies.iter_mut().rev();
+            latest_first
+                .take_while(|reply| {
+                    reply.outcome != ReplyOutcome::Reopened
+                        && reply.opinions.iter().all(|opinion| opinion.test.is_none())
+                })
+                .for_each(Reply::yield_to_a_proof);
+        }
         let turns = || self.exchanges.iter().map(|exchange| exchange.turn);
         let examined = turns().any(|turn| matches!(turn, Turn::Examine { .. }));
         self.support = Support::of(turns().any(Turn::is_objection), self.reporters.len(), examined);

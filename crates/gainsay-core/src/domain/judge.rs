@@ -29,6 +29,9 @@ pub enum Outcome {
 pub struct Gate {
     pub fail_on: FailOn,
     pub proven_only: bool,
+    /// Whether a dispute goes to a person even if its severity would not block.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub escalates_any_severity: bool,
 }
 
 /// The least severity that blocks, if any does.
@@ -47,15 +50,19 @@ impl Outcome {
 impl Gate {
     /// Whether a finding stands in the way of the change.
     pub fn blocks(self, finding: &Finding) -> bool {
-        finding.standing.stands() && self.is_grave(finding)
+        finding.standing.stands() && self.reaches_threshold(finding)
     }
 
-    /// Whether a finding would block, were it not disputed.
+    /// Whether a finding is disputed, and a person must decide it.
     pub fn escalates(self, finding: &Finding) -> bool {
-        finding.standing == Standing::Disputed && self.is_grave(finding)
+        let mut gate = self;
+        if self.escalates_any_severity && self.fail_on.0.is_some() {
+            gate.fail_on = FailOn(Some(Severity::P3));
+        }
+        finding.standing == Standing::Disputed && gate.reaches_threshold(finding)
     }
 
-    fn is_grave(self, finding: &Finding) -> bool {
+    fn reaches_threshold(self, finding: &Finding) -> bool {
         self.fail_on.0.is_some_and(|least| finding.severity.is_at_least(least))
             && (!self.proven_only || finding.is_proven())
     }
@@ -79,11 +86,19 @@ impl Gate {
 pub fn judge(report: &mut Report, dismissals: &[Dismissal]) {
     let gate = report.gate;
     for finding in &mut report.findings {
-        dismissals.iter().for_each(|dismissal| dismissal.apply(finding));
+        for dismissal in dismissals {
+            dismissal.apply(finding);
+        }
         finding.sum_up();
     }
-    report.findings.sort_by_key(|it| {
-        (!gate.blocks(it), !gate.escalates(it), it.standing, it.severity, it.number())
+    report.findings.sort_by_key(|finding| {
+        (
+            !gate.blocks(finding),
+            !gate.escalates(finding),
+            finding.standing,
+            finding.severity,
+            finding.number(),
+        )
     });
     report.outcome = gate.outcome(&report.findings, report.is_whole());
     report.label = report.outcome.label();
@@ -125,7 +140,11 @@ mod tests {
     use super::*;
     use crate::domain::samples::{finding, proven, seeded};
 
-    const GATE: Gate = Gate { fail_on: FailOn(Some(Severity::P1)), proven_only: false };
+    const GATE: Gate = Gate {
+        fail_on: FailOn(Some(Severity::P1)),
+        proven_only: false,
+        escalates_any_severity: false,
+    };
 
     fn rated(severity: Severity, standing: Standing) -> Finding {
         Finding { severity, standing, ..finding() }
@@ -139,6 +158,17 @@ mod tests {
         assert_eq!(GATE.outcome(&[disputed], true), Outcome::Escalated);
         assert_eq!(GATE.outcome(&[rated(Severity::P2, Upheld)], true), Outcome::ReadyWithFixes);
         assert_eq!(GATE.outcome(&[rated(Severity::P0, PreExisting)], true), Outcome::Ready);
+    }
+
+    #[test]
+    fn lesser_dispute_escalates_where_the_gate_says_so_unless_nothing_may_fail() {
+        let gate = Gate { escalates_any_severity: true, ..GATE };
+        let disputed = [rated(Severity::P3, Disputed)];
+        assert_eq!(gate.outcome(&disputed, true), Outcome::Escalated);
+        for lenient in [GATE, Gate { fail_on: FailOn(None), ..gate }] {
+            assert_eq!(lenient.outcome(&disputed, true), Outcome::ReadyWithFixes);
+        }
+        assert_eq!(gate.outcome(&[rated(Severity::P2, Upheld)], true), Outcome::ReadyWithFixes);
     }
 
     #[test]

@@ -3,9 +3,16 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::lenient;
+use crate::base::lenient;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// The reason for [`Conclusion::PreExisting`].
+pub const SAME_ON_THE_BASE: &str = "it fails in the same way on the base";
+/// The start of the reason when the sandbox failed, and not the script.
+pub const NOT_RUN: &str = "it could not be run: ";
+/// The end of each note that holds only until `gainsay prove` has run.
+pub const LEFT_FOR_LATER: &str = "--prove-later was given";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Reproduction {
     /// New files only.
@@ -22,6 +29,12 @@ pub struct Reproduction {
     /// The smallest fix that makes the command pass.
     #[serde(default, deserialize_with = "lenient::or_default")]
     pub edits: Vec<Edit>,
+    /// For a fix that is incomplete: a command that runs the same script on a case that it does fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_case: Option<String>,
+    /// What the script fakes, such as a database or a server, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -114,16 +127,29 @@ impl Proof {
             introduced_by: None,
         }
     }
+
+    pub(crate) fn fails_on_the_base_too(&self) -> bool {
+        self.base.as_ref().is_some_and(|run| run.behaviour == Behaviour::FailsAsClaimed)
+    }
+}
+
+/// Which of the lines that a finding is about the change wrote. Lines that only moved do not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrote {
+    Cited,
+    /// None that is cited, but some that the suggested edits mend.
+    Mended,
+    Neither,
 }
 
 /// The table of proof, for a reproduction that is known to reproduce on the head.
-pub fn conclude(base: Behaviour, fixed: Option<Behaviour>, in_added_lines: bool) -> Conclusion {
-    match (base, fixed) {
+pub fn conclude(base: Behaviour, fixed: Option<Behaviour>, wrote: Wrote) -> Conclusion {
+    match (base, wrote) {
         (Behaviour::Passes, _) => Conclusion::Proven,
-        (Behaviour::FailsOtherwise, Some(Behaviour::Passes)) if in_added_lines => {
-            Conclusion::ProvenInNewCode
-        }
-        (Behaviour::FailsAsClaimed, Some(Behaviour::Passes)) => Conclusion::PreExisting,
+        _ if fixed != Some(Behaviour::Passes) => Conclusion::NotProven,
+        (Behaviour::FailsOtherwise, Wrote::Cited)
+        | (Behaviour::FailsAsClaimed, Wrote::Cited | Wrote::Mended) => Conclusion::ProvenInNewCode,
+        (Behaviour::FailsAsClaimed, Wrote::Neither) => Conclusion::PreExisting,
         _ => Conclusion::NotProven,
     }
 }
@@ -137,17 +163,24 @@ mod tests {
     fn failure_on_the_base_settles_nothing_unless_the_edits_mend_it() {
         for base in [FailsAsClaimed, FailsOtherwise, Inconclusive] {
             for fixed in [None, Some(FailsAsClaimed), Some(FailsOtherwise), Some(Inconclusive)] {
-                assert_eq!(conclude(base, fixed, true), Conclusion::NotProven);
+                assert_eq!(conclude(base, fixed, Wrote::Cited), Conclusion::NotProven);
             }
         }
     }
 
     #[test]
     fn each_row_of_the_table_holds() {
-        assert_eq!(conclude(Passes, None, false), Conclusion::Proven);
-        assert_eq!(conclude(FailsOtherwise, Some(Passes), true), Conclusion::ProvenInNewCode);
-        assert_eq!(conclude(FailsOtherwise, Some(Passes), false), Conclusion::NotProven);
-        assert_eq!(conclude(FailsAsClaimed, Some(Passes), true), Conclusion::PreExisting);
-        assert_eq!(conclude(Inconclusive, Some(Passes), true), Conclusion::NotProven);
+        assert_eq!(conclude(Passes, None, Wrote::Neither), Conclusion::Proven);
+        for (base, wrote, conclusion) in [
+            (FailsOtherwise, Wrote::Cited, Conclusion::ProvenInNewCode),
+            (FailsOtherwise, Wrote::Mended, Conclusion::NotProven),
+            (FailsOtherwise, Wrote::Neither, Conclusion::NotProven),
+            (FailsAsClaimed, Wrote::Cited, Conclusion::ProvenInNewCode),
+            (FailsAsClaimed, Wrote::Mended, Conclusion::ProvenInNewCode),
+            (FailsAsClaimed, Wrote::Neither, Conclusion::PreExisting),
+            (Inconclusive, Wrote::Cited, Conclusion::NotProven),
+        ] {
+            assert_eq!(conclude(base, Some(Passes), wrote), conclusion, "{base:?}, {wrote:?}");
+        }
     }
 }

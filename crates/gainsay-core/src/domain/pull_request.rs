@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::change::{Change, Side};
 use super::dismissal::Dismissal;
-use super::text::count;
-use crate::error::{Error, Result};
+use super::reply::Incoming;
+use super::steering::Lesson;
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -36,6 +38,12 @@ pub struct PullRequest {
     pub issues: Vec<Issue>,
     /// What maintainers have dismissed in their replies.
     pub dismissals: Vec<Dismissal>,
+    /// Maintainers' other replies to findings, where an answer is due.
+    #[serde(default)]
+    pub(crate) replies: Vec<Incoming>,
+    /// Why findings were set aside in their threads.
+    #[serde(default)]
+    pub(crate) lessons: Vec<Lesson>,
     /// What the forge would not tell.
     pub limitations: Vec<String>,
 }
@@ -69,7 +77,7 @@ impl State {
 }
 
 impl PullRequest {
-    /// What its author says it is for, the most telling last.
+    /// What its author says it is for: its issues, and then its own description.
     pub(crate) fn statements(&self) -> impl Iterator<Item = String> {
         let issues = self.issues.iter().map(|Issue { number, title, text, .. }| {
             format!("Issue {number}, which it closes: {title}\n\n{text}")

@@ -1,16 +1,10 @@
 //! Values for tests to start from.
 
-use proptest::test_runner::{Config, RngSeed};
-
 use super::change::Side;
 use super::citation::Place;
 use super::finding::{Finding, Kind, Severity, Standing};
 use super::proof::{Conclusion, Proof};
-
-/// Property tests try the same cases on every run.
-pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
+pub use crate::base::fuzz::seeded;
 
 pub fn place(file: &str, line: u32) -> Place {
     Place { file: file.into(), line, end_line: line, side: Side::Head, quote: "n + 1".into() }
@@ -24,7 +18,7 @@ pub fn finding() -> Finding {
 pub fn proven() -> Finding {
     let proof = Proof {
         conclusion: Conclusion::Proven,
-        reason: "it passes on the base and fails on the head".into(),
+        reason: "it passes before the change and fails after it".into(),
         command: "python3 repro.py".into(),
         expect: "one too many".into(),
         head: None,

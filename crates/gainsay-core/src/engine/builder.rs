@@ -1,4 +1,4 @@
-//! Has the user's own agent edit a disposable copy, once: its edits come from the journal after that.
+//! Lets the user's own agent edit a disposable copy. A resumed run takes the edits from the journal.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::{Engine, Flow, Question, Silence};
+use super::{Engine, Flow, NoAnswer, Question};
+use crate::base::digest;
+use crate::base::error::{IoContext, Result};
+use crate::base::process::{Process, ProcessLimits};
+use crate::base::text::{abridge, decode};
 use crate::domain::change::Side;
-use crate::domain::digest;
-use crate::domain::text::{abridge, decode};
-use crate::error::{IoContext, Result};
+use crate::git::{EditedFile, WatchedFolder};
 use crate::model::{MAX_OUTPUT_BYTES, Step};
-use crate::process::{Limits, Process};
-use crate::repo::{Copy, Touched};
+use crate::snapshot::MAX_FILE_BYTES;
 
 const SUMMARY_BYTES: usize = 600;
 
@@ -27,7 +28,7 @@ pub struct Builder {
 
 /// What a builder left behind.
 #[derive(Serialize, Deserialize)]
-pub struct Handiwork {
+pub struct BuilderOutput {
     pub summary: String,
     pub rewrites: Vec<Rewrite>,
 }
@@ -37,48 +38,49 @@ pub struct Handiwork {
 pub struct Rewrite {
     pub path: String,
     pub seen: String,
-    /// Absent if it is gone, or no longer a text file.
+    /// The new text. It is absent if the file is gone, or is no longer text.
     pub written: Option<String>,
 }
 
 impl Engine {
-    /// `shown` are the files in which the copy differs from the head, masked.
+    /// Runs the builder. `shown` are the files in which the copy differs from the head, masked.
     pub async fn build(
         &self,
         builder: &Builder,
         step: Step,
         question: &Question,
         shown: &BTreeMap<String, String>,
-    ) -> Flow<Result<Handiwork, Silence>> {
+    ) -> Flow<Result<BuilderOutput, NoAnswer>> {
         let Question { role, round, shared, task, activity, .. } = question;
         let key = format!("{role}-{step}-{}", &digest([&round.to_string(), shared, task])[..12]);
         if let Some(stored) = self.recall(&key)? {
+            tracing::info!(key, "journal hit");
             self.budget.count_reuse();
             return Ok(Ok(stored));
         }
         let _slot = self.call_slots.acquire().await.expect("the semaphore is never closed");
-        if let Err(cap) = self.budget.admit() {
-            return Ok(Err(Silence::Budget(cap)));
+        if let Err(no_answer) = self.budget.count_call() {
+            return Ok(Err(no_answer));
         }
-        // It does not say what it spends, so the hold is never settled.
-        let Some(_hold) = self.budget.meter.hold(0.0, 0.0).await else {
-            return Ok(Err(Silence::Budget(self.budget.capped(false))));
+        // The builder does not say what it spends, so its cost is recorded as unknown.
+        let Some(_reservation) = self.budget.meter.reserve(0.0, 0.0).await else {
+            return Ok(Err(self.budget.cost_cap_reached(false)));
         };
         let mut progress = self.progress.begin(format!("{role} {activity}"));
 
-        let parent = self.lab.environment.temporary_folder();
+        let parent = self.executor.environment.temporary_folder();
         let copy =
             TempDir::with_prefix_in("gainsay-builder-", &parent).doing("write in", &parent)?;
         self.write_copy(copy.path(), shown)?;
-        let watched = self.snapshot.repository.watch(copy.path())?;
+        let watched = WatchedFolder::new(&self.snapshot.repository, copy.path())?;
         let output = Process::new(&builder.program, copy.path())
             .args(&builder.args)
-            .envs(self.lab.environment.for_agents())
+            .envs(self.executor.environment.for_agents())
             .env("PWD", copy.path())
             .env("GAINSAY_ROLE", role)
             .env("GAINSAY_STEP", step.to_string())
             .input(format!("{shared}\n{task}"))
-            .supervise(Limits { time: self.call_time, output_bytes: MAX_OUTPUT_BYTES })
+            .supervise(ProcessLimits { time: self.call_time, output_bytes: MAX_OUTPUT_BYTES })
             .await
             .doing("start", &builder.program)?;
 
@@ -86,16 +88,17 @@ impl Engine {
             |bytes| abridge(self.secrets.mask(&decode(bytes)).trim(), SUMMARY_BYTES).into_owned();
         if !output.ending.is_success() {
             let why = format!("the builder failed ({}): {}", output.ending, said(&output.stderr));
-            return Ok(Err(Silence::Failed(progress.failure.insert(why).clone())));
+            return Ok(Err(NoAnswer::Failed(progress.failure.insert(why).clone())));
         }
-        let rewrites = watched.touched()?.into_iter().filter_map(|it| self.rewrite(it));
-        let handiwork = Handiwork { summary: said(&output.stdout), rewrites: rewrites.collect() };
-        self.remember(&key, &handiwork)?;
-        Ok(Ok(handiwork))
+        let rewrites =
+            watched.edited_files(MAX_FILE_BYTES)?.into_iter().filter_map(|file| self.rewrite(file));
+        let built = BuilderOutput { summary: said(&output.stdout), rewrites: rewrites.collect() };
+        self.remember(&key, &built)?;
+        Ok(Ok(built))
     }
 
     fn write_copy(&self, folder: &Path, shown: &BTreeMap<String, String>) -> Result<()> {
-        self.snapshot.export(Side::Head, folder, Copy::Masked)?;
+        self.snapshot.export(Side::Head, folder)?;
         shown.iter().try_for_each(|(name, text)| {
             let path = folder.join(name);
             let made = fs::create_dir_all(path.parent().unwrap_or(folder));
@@ -103,7 +106,7 @@ impl Engine {
         })
     }
 
-    fn rewrite(&self, Touched { path, before, after }: Touched) -> Option<Rewrite> {
+    fn rewrite(&self, EditedFile { path, before, after }: EditedFile) -> Option<Rewrite> {
         let text = |bytes| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
         let is_new = before.is_none() && after.is_some();
         let written = after.and_then(text).map(|text| self.secrets.hide(&text));

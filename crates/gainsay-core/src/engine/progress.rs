@@ -29,7 +29,7 @@ pub struct Transcript {
     pub role: String,
     pub step: String,
     pub round: u32,
-    /// Without the back end's words on how to read the trees.
+    /// The prompt, without the back end's words on how to read the trees.
     pub prompt: String,
     pub(super) shared_bytes: usize,
     pub text: String,
@@ -50,7 +50,7 @@ pub(super) struct Progress {
 }
 
 /// Ends its task when it is dropped.
-pub struct Task<'a> {
+pub struct TaskGuard<'a> {
     observer: &'a Observer,
     number: u64,
     pub failure: Option<String>,
@@ -61,16 +61,20 @@ impl Progress {
         Self { observer, next_task: AtomicU64::new(0) }
     }
 
+    pub fn observer(&self) -> Observer {
+        Arc::clone(&self.observer)
+    }
+
     pub fn notify(&self, line: String) {
         (self.observer)(Event::Notice(line));
     }
 
-    pub fn begin(&self, activity: String) -> Task<'_> {
+    pub fn begin(&self, activity: String) -> TaskGuard<'_> {
         self.announce(activity, true)
     }
 
-    /// For the many short runs, which are not worth a line in a log.
-    pub fn begin_quietly(&self, activity: String) -> Task<'_> {
+    /// Begins one of the many short tasks, which are not worth a line of their own in the output.
+    pub fn begin_quietly(&self, activity: String) -> TaskGuard<'_> {
         self.announce(activity, false)
     }
 
@@ -78,14 +82,14 @@ impl Progress {
         (self.observer)(Event::Answered(transcript.into()));
     }
 
-    fn announce(&self, activity: String, is_call: bool) -> Task<'_> {
+    fn announce(&self, activity: String, is_call: bool) -> TaskGuard<'_> {
         let number = self.next_task.fetch_add(1, Ordering::Relaxed);
         (self.observer)(Event::Began { task: number, activity, is_call });
-        Task { observer: &self.observer, number, failure: None }
+        TaskGuard { observer: &self.observer, number, failure: None }
     }
 }
 
-impl Drop for Task<'_> {
+impl Drop for TaskGuard<'_> {
     fn drop(&mut self) {
         (self.observer)(Event::Ended { task: self.number, failure: self.failure.take() });
     }

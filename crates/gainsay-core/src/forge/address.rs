@@ -7,23 +7,23 @@ use percent_encoding::percent_decode_str;
 use regex::Regex;
 use reqwest::Url;
 
-use super::{KINDS, Kind, below};
-use crate::error::{Error, Result};
+use super::{ForgeKind, KINDS, below};
+use crate::base::error::{Error, Result};
 
 /// How a user names a pull request or an issue.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reference {
-    /// In the repository that a remote leads to.
+    /// A number in the repository that a remote leads to.
     Number(u64),
-    Page(Page),
+    WebAddress(WebAddress),
 }
 
 /// A web address, before it is known where the server's part of it ends.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Page {
+pub struct WebAddress {
     pub(super) location: Location,
-    /// The make whose pull requests have such an address. Issues look alike everywhere.
-    pub(super) make: Option<&'static str>,
+    /// The kind of forge whose pull requests have such an address. Issues look alike everywhere.
+    pub(super) kind_name: Option<&'static str>,
     pub(super) number: u64,
 }
 
@@ -32,15 +32,15 @@ pub struct Page {
 pub(super) struct Location {
     pub origin: Url,
     pub path: Vec<String>,
-    /// Such an address tells nothing of the web server's port or sub-path.
+    /// Whether it is an SSH address, which tells nothing of the web server's port or sub-path.
     pub by_ssh: bool,
 }
 
 /// A pull request or an issue on a server that has been identified.
 #[derive(Clone)]
 pub struct Address {
-    pub kind: &'static Kind,
-    /// With its sub-path, if it has one.
+    pub kind: &'static ForgeKind,
+    /// The server's address, with its sub-path if it has one.
     pub server: Url,
     /// Such as `owner/name`.
     pub project: String,
@@ -56,7 +56,8 @@ static PAGE_PATH: LazyLock<Regex> = LazyLock::new(|| {
 impl Reference {
     /// Whether a word is meant as one: `12`, `#12`, `!12` or a web address.
     pub fn resembles(text: &str) -> bool {
-        number(text).is_some() || ["http://", "https://"].iter().any(|it| text.starts_with(it))
+        number(text).is_some()
+            || ["http://", "https://"].iter().any(|scheme| text.starts_with(scheme))
     }
 
     pub fn pull_request(text: &str) -> Result<Self> {
@@ -69,12 +70,13 @@ impl Reference {
 
     fn parse(text: &str, is_pull: bool) -> Result<Self> {
         let text = text.trim();
-        let page = || Page::parse(text).filter(|page| page.make.is_some() == is_pull);
+        let page = || WebAddress::parse(text).filter(|page| page.kind_name.is_some() == is_pull);
         // The text is not repeated, since it may hold a password.
-        number(text).map(Self::Number).or_else(|| page().map(Self::Page)).ok_or_else(|| {
-            let (what, ends) = match is_pull {
-                true => ("a pull request", "/pull/12, /pulls/12 or /-/merge_requests/12"),
-                false => ("an issue", "/issues/12"),
+        number(text).map(Self::Number).or_else(|| page().map(Self::WebAddress)).ok_or_else(|| {
+            let (what, ends) = if is_pull {
+                ("a pull request", "/pull/12, /pulls/12 or /-/merge_requests/12")
+            } else {
+                ("an issue", "/issues/12")
             };
             Error::input(format!("that is not the number or the address of {what}"))
                 .with_hint(format!("an address has the repository, and then {ends}"))
@@ -87,7 +89,7 @@ fn number(text: &str) -> Option<u64> {
     digits.parse().ok().filter(|_| !digits.starts_with(['+', '0']))
 }
 
-impl Page {
+impl WebAddress {
     fn parse(text: &str) -> Option<Self> {
         let mut url = Url::parse(text).ok().filter(is_web)?;
         let path = url.path().to_owned();
@@ -96,7 +98,7 @@ impl Page {
         let kind = KINDS.iter().find(|kind| kind.pull_path.rsplit('/').next() == Some(word));
         Some(Self {
             location: Location::of(&url)?,
-            make: kind.map(|kind| kind.name),
+            kind_name: kind.map(|kind| kind.name),
             number: number.parse().ok()?,
         })
     }
@@ -141,9 +143,10 @@ impl Location {
     }
 
     pub fn is_on(&self, server: &Url) -> bool {
-        match self.by_ssh {
-            true => self.origin.host_str() == server.host_str(),
-            false => self.origin.origin() == server.origin(),
+        if self.by_ssh {
+            self.origin.host_str() == server.host_str()
+        } else {
+            self.origin.origin() == server.origin()
         }
     }
 
@@ -186,14 +189,16 @@ mod tests {
 
     #[test]
     fn address_is_read_as_a_browser_shows_it() {
-        for (address, make, repository) in [
+        for (address, kind_name, repository) in [
             ("https://h.test/a/b/pull/12/files?w=1#diff", "GitHub", "https://h.test/a/b"),
             ("https://me:pw@h.test/pull/pull/pull/12.diff", "GitHub", "https://h.test/pull/pull"),
             ("http://h.test:3000/git/a/b/pulls/12/", "Gitea", "http://h.test:3000/git/a/b"),
             (" https://H.test/a/b/c/-/merge_requests/12/diffs\n", "GitLab", "https://h.test/a/b/c"),
         ] {
-            let Ok(Reference::Page(page)) = Reference::pull_request(address) else { panic!() };
-            assert_eq!((page.make, page.number), (Some(make), 12));
+            let Ok(Reference::WebAddress(page)) = Reference::pull_request(address) else {
+                panic!()
+            };
+            assert_eq!((page.kind_name, page.number), (Some(kind_name), 12));
             assert_eq!(page.location.url().as_str(), repository);
         }
     }
@@ -227,7 +232,7 @@ mod tests {
 
         #[test]
         fn no_path_changes_the_host(path in r"(/|a|\.\.|@|%2f|\\|:|pull/1|e\.test){0,12}") {
-            if let Some(page) = Page::parse(&format!("https://h.test/{path}")) {
+            if let Some(page) = WebAddress::parse(&format!("https://h.test/{path}")) {
                 prop_assert_eq!(page.location.url().host_str().map(str::to_owned), Some("h.test".into()));
             }
         }

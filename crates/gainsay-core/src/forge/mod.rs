@@ -4,11 +4,12 @@
 
 mod address;
 mod api;
-mod find;
+mod connection;
 mod gitea;
 mod github;
 mod gitlab;
-mod inquiry;
+mod identify;
+mod marker;
 mod thread;
 mod token;
 
@@ -17,44 +18,47 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 
 pub use address::{Address, Reference};
-pub use find::Connection;
-pub use inquiry::ACCOUNT_VARIABLE;
-pub use thread::{Marker, Note, Status, Threads};
-pub use token::{Token, is_token_variable};
+pub use connection::{ACCOUNT_VARIABLE, Connection};
+pub use marker::{AnswerMarker, FindingMarker, FindingStatus};
+pub use thread::{FindingComment, Threads};
+pub use token::Token;
 
-use self::api::{Api, Reply};
+use self::api::{Api, ApiResult};
 use self::token::{Login, TokenSource};
 use crate::domain::pull_request::{Issue, PullRequest};
-use crate::render::Suggestions;
 
-pub static KINDS: [&Kind; 3] = [&github::GITHUB, &gitlab::GITLAB, &gitea::GITEA];
+pub static KINDS: [&ForgeKind; 3] = [&github::GITHUB, &gitlab::GITLAB, &gitea::GITEA];
 
 /// One pull request, or one issue, on its server.
 #[async_trait]
 pub trait Forge: Send + Sync {
-    /// What one request tells. Its files, issues and dismissals are left empty.
-    async fn pull_request(&self) -> Reply<PullRequest>;
-    async fn changed_files(&self) -> Reply<Vec<String>>;
+    /// The pull request, as one request gives it. Its files, issues and dismissals are left empty.
+    async fn pull_request(&self) -> ApiResult<PullRequest>;
+    async fn changed_files(&self) -> ApiResult<Vec<String>>;
     /// An issue of the same repository.
-    async fn issue(&self, number: u64) -> Reply<Issue>;
+    async fn issue(&self, number: u64) -> ApiResult<Issue>;
     /// The name of the account that the token belongs to.
-    async fn account(&self) -> Reply<String>;
+    async fn account(&self) -> ApiResult<String>;
     /// Whether someone may push to the repository.
-    async fn is_maintainer(&self, user: &User) -> Reply<bool>;
+    async fn is_maintainer(&self, user: &User) -> ApiResult<bool>;
     /// Every comment, on lines or not.
-    async fn comments(&self) -> Reply<Vec<Comment>>;
+    async fn comments(&self) -> ApiResult<Vec<Comment>>;
     /// Adds a comment to the conversation, and returns its author.
-    async fn comment(&self, body: &str) -> Reply<User>;
-    async fn comment_at(&self, head: &str, anchor: &Anchor, body: &str) -> Reply<()>;
-    async fn edit(&self, comment: &Comment, body: &str) -> Reply<()>;
+    async fn comment(&self, body: &str) -> ApiResult<User>;
+    /// Adds comments on lines as one review, so that people are notified once.
+    ///
+    /// If it fails, some of them may be there all the same.
+    async fn review(&self, head: &str, text: &str, comments: &[LineComment]) -> ApiResult<()>;
+    async fn comment_at(&self, head: &str, comment: &LineComment) -> ApiResult<()>;
+    /// Adds to the thread of a comment on a line.
+    async fn reply(&self, head: &str, comment: &Comment, body: &str) -> ApiResult<()>;
+    async fn edit(&self, comment: &Comment, body: &str) -> ApiResult<()>;
     /// Marks a comment's thread as dealt with, or not, where the API can.
-    async fn resolve(&self, _comment: &Comment, _resolved: bool) -> Reply<()> {
-        Ok(())
-    }
+    async fn resolve(&self, comment: &Comment, resolved: bool) -> ApiResult<()>;
 }
 
-/// What sets one make of forge apart.
-pub struct Kind {
+/// What sets one kind of forge apart.
+pub struct ForgeKind {
     pub name: &'static str,
     /// The host of its public service.
     home: &'static str,
@@ -64,8 +68,8 @@ pub struct Kind {
     has_nested_groups: bool,
     /// The root of a server's API.
     api: fn(&Url) -> Url,
-    /// A path below that root which only this make answers, with or without a token.
-    telltale: &'static str,
+    /// A path below that root which only this kind answers, with or without a token.
+    probe_path: &'static str,
     tokens: &'static [TokenSource],
     login: Option<Login>,
     /// The user name that goes with a token in git's requests.
@@ -74,10 +78,20 @@ pub struct Kind {
     permissions: [&'static str; 2],
     /// The refs of pull requests are `refs/THIS/NUMBER/head`.
     ref_folder: &'static str,
-    /// The most that a comment may have.
+    /// The size limit of a comment.
     pub body_bytes: usize,
-    pub suggestions: Suggestions,
+    pub suggestions: SuggestionStyle,
     open: fn(Api, &Address) -> Box<dyn Forge>,
+}
+
+/// How a forge takes code that a click applies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SuggestionStyle {
+    None,
+    /// The comment is on all the lines that are replaced.
+    OnRange,
+    /// The comment is on the last of them, and the block says how many are above.
+    WithOffset,
 }
 
 #[derive(Clone, Debug, Default, serde::Deserialize)]
@@ -89,12 +103,18 @@ pub struct User {
 
 #[derive(Clone, Debug)]
 pub struct Comment {
-    /// It is higher for a later comment in a thread.
+    /// A later comment in a thread has a higher id.
     pub id: u64,
     pub author: User,
     pub body: String,
     /// The same for a comment on a line and for the replies to it.
     pub thread: Option<String>,
+}
+
+/// A comment on a line, which has yet to be posted.
+pub struct LineComment {
+    pub anchor: Anchor,
+    pub body: String,
 }
 
 /// Where in the diff a comment goes. An unchanged line has both numbers.
@@ -108,7 +128,7 @@ pub struct Anchor {
     pub lines_above: u32,
 }
 
-impl Kind {
+impl ForgeKind {
     /// The variable to name when there is no token.
     pub fn token_variable(&self) -> &'static str {
         self.tokens[0].variables[0]

@@ -6,15 +6,15 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use reqwest::Url;
 
+use super::ForgeKind;
 use super::address::Location;
-use super::{KINDS, Kind};
-use crate::domain::secrets::MASK;
-use crate::domain::text::decode;
-use crate::environment::Environment;
-use crate::error::{Error, Result};
-use crate::process::{Limits, Process};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::process::{Process, ProcessLimits};
+use crate::base::secrets::MASK;
+use crate::base::text::decode;
 
-/// It has no `Debug` form, and is never stored.
+/// An access token. It has no `Debug` form, and is never stored.
 #[derive(Clone)]
 pub struct Token {
     secret: String,
@@ -27,21 +27,17 @@ pub struct TokenSource {
     pub variables: &'static [&'static str],
     /// If one of these is set, the token is for the server that it names and for no other.
     pub servers: &'static [&'static str],
-    /// If none is, whether it can be for this server, given that a remote leads there.
+    /// Whether the token can be for a remote's server, when none of `servers` is set.
     pub suits: fn(&Url) -> bool,
 }
 
 /// A forge's own program, which keeps the tokens that its user has logged in with.
 pub struct Login {
     pub program: &'static str,
-    /// The host follows them.
+    /// The arguments that print a token. The host follows them.
     pub args: &'static [&'static str],
     /// Whether it gives a token only for a host that the user has logged in to.
     pub knows_its_hosts: bool,
-}
-
-pub fn is_token_variable(name: &str) -> bool {
-    KINDS.iter().any(|kind| kind.token_variables().any(|variable| variable == name))
 }
 
 impl Token {
@@ -67,8 +63,8 @@ impl Token {
     }
 }
 
-impl Kind {
-    /// A token for some server of this make, if the user has one. No server is asked.
+impl ForgeKind {
+    /// A token for some server of this kind, if the user has one. No server is asked.
     pub async fn any_token(&self, environment: &Environment) -> Result<Option<Token>> {
         let set = self.token_variables().find_map(|name| Some((name, environment.get(name)?)));
         if let Some((name, text)) = set {
@@ -79,14 +75,26 @@ impl Kind {
         Ok(login.token(&server.origin, environment).await)
     }
 
-    /// The servers of this make that the user's variables name.
+    pub(super) fn how_to_log_in(&self, server: &Url) -> String {
+        let suited = self.tokens.iter().find(|source| (source.suits)(server));
+        let token = suited.map_or(self.token_variable(), |source| source.variables[0]);
+        let login =
+            self.login.as_ref().map(|login| format!(", or run `{} auth login`", login.program));
+        format!(
+            "set {token}{}; a token goes only to a remote's host, or to the one in {}",
+            login.unwrap_or_default(),
+            self.server_variable(),
+        )
+    }
+
+    /// The servers of this kind that the user's variables name.
     pub(super) fn named_servers(&self, environment: &Environment) -> Vec<Location> {
         self.tokens.iter().flat_map(|source| source.named_servers(environment)).collect()
     }
 
-    /// A variable that tells gainsay of a server of this make.
+    /// A variable that tells gainsay of a server of this kind.
     pub(super) fn server_variable(&self) -> &'static str {
-        self.tokens.iter().flat_map(|source| source.servers).next().expect("every make has one")
+        self.tokens.iter().flat_map(|source| source.servers).next().expect("every kind has one")
     }
 
     pub(super) async fn token(
@@ -105,8 +113,8 @@ impl Kind {
     }
 
     fn knows(&self, server: &Url, remotes: &[Location], environment: &Environment) -> bool {
-        // An SSH remote is no leave to send a token in the clear.
-        let remotes = remotes.iter().filter(|it| !it.by_ssh || server.scheme() == "https");
+        // An SSH remote does not permit sending a token over plain HTTP.
+        let remotes = remotes.iter().filter(|remote| !remote.by_ssh || server.scheme() == "https");
         remotes.chain(&self.named_servers(environment)).any(|known| known.is_on(server))
     }
 
@@ -128,9 +136,10 @@ impl TokenSource {
     }
 
     fn is_for(&self, server: &Url, environment: &Environment) -> bool {
-        match self.servers.iter().any(|variable| environment.get(variable).is_some()) {
-            true => self.named_servers(environment).iter().any(|named| named.is_on(server)),
-            false => (self.suits)(server),
+        if self.servers.iter().any(|variable| environment.get(variable).is_some()) {
+            self.named_servers(environment).iter().any(|named| named.is_on(server))
+        } else {
+            (self.suits)(server)
         }
     }
 }
@@ -143,8 +152,9 @@ impl Login {
             environment.iter().filter(|(name, _)| !holds_a_token(&name.to_string_lossy()));
         let process = Process::new(environment.find_program(self.program)?, "/".as_ref());
         let process = process.envs(inherited).args(self.args).arg(server.authority());
-        let limits = Limits { time: Duration::from_secs(30), output_bytes: 1 << 16 };
-        let output = process.supervise(limits).await.ok().filter(|it| it.ending.is_success())?;
+        let limits = ProcessLimits { time: Duration::from_secs(30), output_bytes: 1 << 16 };
+        let output =
+            process.supervise(limits).await.ok().filter(|output| output.ending.is_success())?;
         Token::new(&decode(&output.stdout), self.program).ok()
     }
 }
@@ -152,19 +162,26 @@ impl Login {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::forge::KINDS;
 
     /// The variable whose token goes to a server. Each word of `set` is a token's name, or `A=b`.
-    fn chosen(make: usize, server: &str, remote: &str, set: &str) -> Option<&'static str> {
+    fn chosen(kind: usize, server: &str, remote: &str, set: &str) -> Option<&'static str> {
         let variables = set.split(' ').map(|word| word.split_once('=').unwrap_or((word, "t")));
         let (environment, server) = (variables.collect(), server.parse().unwrap());
         let remotes = Vec::from_iter(Location::of_remote(remote));
-        let variable = KINDS[make].variable_for(&server, &environment);
-        variable.filter(|_| KINDS[make].knows(&server, &remotes, &environment)).map(|it| it.0)
+        let variable = KINDS[kind].variable_for(&server, &environment);
+        variable.filter(|_| KINDS[kind].knows(&server, &remotes, &environment)).map(|it| it.0)
+    }
+
+    #[test]
+    fn every_token_is_kept_from_agents_and_tests() {
+        let mut names = KINDS.iter().flat_map(|kind| kind.token_variables());
+        assert!(names.all(crate::base::environment::is_token_variable));
     }
 
     #[test]
     fn token_goes_to_a_remote_or_a_named_server() {
-        for (make, server, remote, set) in [
+        for (kind, server, remote, set) in [
             (0, "https://github.com", "git@github.com:a/b", "GITHUB_TOKEN GH_HOST=h.test"),
             (0, "https://github.com", "", "GH_TOKEN GH_HOST=github.com"),
             (0, "https://h.test", "", "GH_TOKEN GITHUB_SERVER_URL=https://h.test"),
@@ -172,13 +189,13 @@ mod tests {
             (1, "https://h.test/sub", "", "GITLAB_TOKEN GITLAB_HOST=h.test"),
             (2, "http://h.test:3000", "http://h.test:3000/a/b", "GITEA_TOKEN"),
         ] {
-            assert_eq!(chosen(make, server, remote, set), set.split(' ').next(), "{set}");
+            assert_eq!(chosen(kind, server, remote, set), set.split(' ').next(), "{set}");
         }
     }
 
     #[test]
     fn token_for_another_host_stays_here() {
-        for (make, server, remote, set) in [
+        for (kind, server, remote, set) in [
             (0, "https://h.test", "git@h.test:a/b", "GH_TOKEN"),
             (0, "https://h.test", "git@github.com:a/b", "GH_TOKEN GH_ENTERPRISE_TOKEN"),
             (0, "https://github.com", "git@github.com:a/b", "GH_TOKEN GITHUB_SERVER_URL=h.test"),
@@ -188,7 +205,7 @@ mod tests {
             (2, "http://h.test", "https://h.test/a/b", "GITEA_TOKEN"),
             (2, "https://h.test:8443", "https://h.test/a/b", "GITEA_TOKEN"),
         ] {
-            assert_eq!(chosen(make, server, remote, set), None, "{server} {set}");
+            assert_eq!(chosen(kind, server, remote, set), None, "{server} {set}");
         }
     }
 }

@@ -3,20 +3,53 @@
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Step;
 
 const REASONING_TAGS: [&str; 4] = ["think", "thinking", "reasoning", "thought"];
 
-/// Findings are compared in pairs, and most items cost a search or a run.
+/// Lists are limited because findings are compared in pairs, and most items cost a search or a run.
 const MAX_LIST_ITEMS: usize = 1000;
 
 /// What a step expects from a model.
 pub trait Answer: DeserializeOwned + JsonSchema {
     const STEP: Step;
-    /// The fields that tell this answer from other JSON in the same text. It needs one of them.
+    /// The fields that tell this answer from other JSON in the same text. It must have one of them.
     const KEYS: &[&str];
+
+    /// The list for the parts that [`salvage`] drops. An answer without one is never salvaged.
+    fn unusable(&mut self) -> Option<&mut Vec<UnusablePart>> {
+        None
+    }
+
+    /// Whether the answer only says that the work was not done. Such an answer is not stored, so
+    /// a resumed run asks again.
+    fn is_void(&self) -> bool {
+        false
+    }
+}
+
+/// A field of an answer, or one item of a list in it, that does not fit the schema.
+pub struct UnusablePart {
+    pub field: String,
+    pub value: Value,
+    pub problem: String,
+}
+
+/// Why a text holds no usable answer. The message is sent back to the model.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum AnswerError {
+    #[error("it holds no JSON object with the field \"{0}\"")]
+    NoObject(String),
+    #[error("the JSON is cut off")]
+    CutOff,
+    #[error("it is not valid JSON: {0}")]
+    InvalidJson(String),
+    #[error("a list in it has more than {MAX_LIST_ITEMS} items")]
+    ListTooLong,
+    #[error("it does not fit the schema: {0}")]
+    Schema(String),
 }
 
 /// The schema that a model is given. Reading is more lenient than it.
@@ -26,19 +59,53 @@ pub fn schema<A: Answer>() -> Value {
     settings.into_generator().into_root_schema_for::<A>().to_value()
 }
 
-/// The final answer in a text, or what is wrong with it, in words for the model.
-pub fn parse<A: Answer>(text: &str) -> Result<A, String> {
-    let value = last_answer(text, A::KEYS)?;
-    if has_overlong_list(&value) {
-        return Err(format!("a list in it has more than {MAX_LIST_ITEMS} items"));
+/// The final answer in a text.
+pub fn parse<A: Answer>(text: &str) -> Result<A, AnswerError> {
+    serde_path_to_error::deserialize(bounded_answer(text, A::KEYS)?)
+        .map_err(|error| AnswerError::Schema(error.to_string()))
+}
+
+/// The parts of a bad answer that fit the schema, if its main lists still have an item.
+pub fn salvage<A: Answer>(text: &str) -> Option<A> {
+    let Ok(Value::Object(mut fields)) = bounded_answer(text, A::KEYS) else { return None };
+    let mut unusable = Vec::new();
+    let mut fits = |field: &str, value: &Value, alone: Value| {
+        let mut answer = Value::from_iter(A::KEYS.iter().map(|&key| (key, json!([]))));
+        answer[field] = alone;
+        let Err(problem) = A::deserialize(answer) else { return true };
+        unusable.push(UnusablePart {
+            field: field.into(),
+            value: value.clone(),
+            problem: problem.to_string(),
+        });
+        false
+    };
+    fields.retain(|field, value| match value {
+        Value::Array(items) => {
+            items.retain(|item| fits(field, item, json!([item])));
+            !items.is_empty()
+        }
+        _ => fits(field, value, value.clone()),
+    });
+    if !A::KEYS.iter().any(|&key| fields.get(key).is_some_and(Value::is_array)) {
+        return None;
     }
-    serde_path_to_error::deserialize(value)
-        .map_err(|error| format!("it does not fit the schema: {error}"))
+    let mut answer = A::deserialize(Value::Object(fields)).ok()?;
+    *answer.unusable()? = unusable;
+    Some(answer)
+}
+
+fn bounded_answer(text: &str, keys: &[&str]) -> Result<Value, AnswerError> {
+    let value = last_answer(text, keys)?;
+    if has_overlong_list(&value) {
+        return Err(AnswerError::ListTooLong);
+    }
+    Ok(value)
 }
 
 /// Reads from left to right, so that tags, fences and braces within strings are never looked at.
-pub fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
-    let nothing = || Err(format!("it holds no JSON object with the field \"{}\"", keys[0]));
+pub fn last_answer(text: &str, keys: &[&str]) -> Result<Value, AnswerError> {
+    let nothing = || Err(AnswerError::NoObject(keys[0].to_owned()));
     let mut answer = nothing();
     let mut rest = text;
     while let Some(at) = rest.find(['{', '<']) {
@@ -62,11 +129,11 @@ pub fn last_answer(text: &str, keys: &[&str]) -> Result<Value, String> {
                     }
                 }
                 // A broken answer must not give way to an earlier draft, or to a part of itself.
-                Some(Err(error)) if error.is_eof() => return Err("the JSON is cut off".to_owned()),
+                Some(Err(error)) if error.is_eof() => return Err(AnswerError::CutOff),
                 Some(Err(error)) => {
                     length = offset_of(rest, &error);
                     if keys.iter().any(|key| rest[..length].contains(&format!("\"{key}\""))) {
-                        return Err(format!("it is not valid JSON: {error}"));
+                        return Err(AnswerError::InvalidJson(error.to_string()));
                     }
                 }
                 None => {}
@@ -89,7 +156,7 @@ fn reasoning_tag(text: &str, opener: &str) -> Option<&'static str> {
     let text = text.strip_prefix(opener)?;
     REASONING_TAGS
         .into_iter()
-        .find(|tag| text.strip_prefix(tag).is_some_and(|it| it.starts_with('>')))
+        .find(|tag| text.strip_prefix(tag).is_some_and(|rest| rest.starts_with('>')))
 }
 
 fn offset_of(text: &str, error: &serde_json::Error) -> usize {
@@ -101,10 +168,9 @@ fn offset_of(text: &str, error: &serde_json::Error) -> usize {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
-    use crate::domain::samples::seeded;
+    use crate::base::fuzz::seeded;
 
     const DRAFT: &str = r#"{"findings": ["draft"]}"#;
     const FINAL: &str = r#"{"findings": ["```json\n{</think>"]}"#;

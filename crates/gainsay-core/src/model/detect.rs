@@ -1,96 +1,106 @@
-//! Finds the models that the user already has. No model is asked, and no server.
+//! Finds the models that the user already has. No model or server is asked.
 
 use futures::future::join_all;
 
 use super::api::Server;
-use super::backend::{ALL, Backend, Choice, Kind};
+use super::backend::{ALL, Backend, BackendKind, ModelChoice};
 use super::program::check_login;
-use super::{ModelSettings, Tier};
-use crate::environment::Environment;
-use crate::error::{Error, Result};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::settings::{ModelSettings, Tier};
 
-/// How things stand with one back end.
-pub struct Sighting {
+/// What was detected of one back end.
+pub struct BackendStatus {
     pub name: &'static str,
-    pub presence: Presence,
-    choice: Option<Choice>,
+    pub availability: Availability,
+    choice: Option<ModelChoice>,
 }
 
-pub enum Presence {
-    /// With the name of its usual model, and where it was found.
+/// Whether a back end can be used.
+pub enum Availability {
+    /// It can be used. The text names its default model, and where it was found.
     Ready(String),
     /// It is there, and cannot be used until the hint is followed.
     Broken(Error),
-    /// The hint says what would provide it.
+    /// It was not found. The hint says how to get it.
     Absent(Error),
 }
 
 /// Every back end, in the order of detection. The programs are asked side by side.
-pub fn survey(settings: &ModelSettings, environment: &Environment) -> Result<Vec<Sighting>> {
-    super::wait_for(async { Ok(sight_all(settings, environment).await) })
+pub fn detect_backends(
+    settings: &ModelSettings,
+    environment: &Environment,
+) -> Result<Vec<BackendStatus>> {
+    super::wait_for(async { Ok(statuses(settings, environment).await) })
 }
 
-async fn sight_all(settings: &ModelSettings, environment: &Environment) -> Vec<Sighting> {
-    join_all(ALL.iter().map(|backend| sight(backend, settings, environment))).await
+async fn statuses(settings: &ModelSettings, environment: &Environment) -> Vec<BackendStatus> {
+    join_all(ALL.iter().map(|backend| status_of(backend, settings, environment))).await
 }
 
 /// The models that can be used, the preferred one first.
 ///
-/// With none, it is a program that seems to be logged out: its own message then says what to do.
-pub(super) async fn at_hand(settings: &ModelSettings, environment: &Environment) -> Vec<Choice> {
-    let (ready, others): (Vec<_>, Vec<_>) = (sight_all(settings, environment).await.into_iter())
-        .partition(|sighting| matches!(sighting.presence, Presence::Ready(_)));
-    match ready.is_empty() {
-        true => others.into_iter().filter_map(|sighting| sighting.choice).take(1).collect(),
-        false => ready.into_iter().filter_map(|sighting| sighting.choice).collect(),
+/// If none is ready, the first broken one is returned, so that its own message says what to do.
+pub(super) async fn available(
+    settings: &ModelSettings,
+    environment: &Environment,
+) -> Vec<ModelChoice> {
+    let (ready, others): (Vec<_>, Vec<_>) = (statuses(settings, environment).await.into_iter())
+        .partition(|status| matches!(status.availability, Availability::Ready(_)));
+    if ready.is_empty() {
+        others.into_iter().filter_map(|status| status.choice).take(1).collect()
+    } else {
+        ready.into_iter().filter_map(|status| status.choice).collect()
     }
 }
 
-async fn sight(
+async fn status_of(
     backend: &'static Backend,
     settings: &ModelSettings,
     environment: &Environment,
-) -> Sighting {
+) -> BackendStatus {
     let name = backend.name;
     let place = match place(backend, settings, environment) {
         Ok(place) => place,
-        Err(why) => return Sighting { name, presence: Presence::Absent(why), choice: None },
+        Err(why) => {
+            return BackendStatus { name, availability: Availability::Absent(why), choice: None };
+        }
     };
-    let choice = backend.at(Tier::Mid, settings, environment);
-    let presence = match (&choice, check(backend, environment).await) {
-        (Ok(choice), Ok(())) => Presence::Ready(format!("{}, through {place}", choice.name())),
-        (Err(error), _) => Presence::Broken(error.clone()),
-        (_, Err(error)) => Presence::Broken(error),
+    let choice = backend.model_of_tier(Tier::Mid, settings, environment);
+    let availability = match (&choice, check(backend, environment).await) {
+        (Ok(choice), Ok(())) => Availability::Ready(format!("{}, through {place}", choice.name())),
+        (Err(error), _) => Availability::Broken(error.clone()),
+        (_, Err(error)) => Availability::Broken(error),
     };
-    Sighting { name, presence, choice: choice.ok() }
+    BackendStatus { name, availability, choice: choice.ok() }
 }
 
 /// Where a back end was found.
 fn place(backend: &Backend, settings: &ModelSettings, environment: &Environment) -> Result<String> {
     let name = backend.name;
-    let absent = |why: &str, way_in: String| Error::input(why).with_hint(way_in);
+    let absent = |why: &str, hint: String| Error::input(why).with_hint(hint);
     match backend.kind {
-        Kind::Program(program) => {
-            (environment.find_program(name)).map(|path| path.display().to_string()).ok_or_else(
-                || absent("not on PATH", format!("npm install -g {}", program.manual().package)),
-            )
-        }
-        Kind::Api(provider) => match provider.access().key_variables {
+        BackendKind::Program(program) => match environment.find_program(name) {
+            Some(path) => Ok(path.display().to_string()),
+            None => {
+                Err(absent("not on PATH", format!("npm install -g {}", program.info().package)))
+            }
+        },
+        BackendKind::Api(provider) => match provider.access().key_variables {
             [] if settings.tiers.contains_key(name) => Ok(format!("[tiers.{name}]")),
             [] => Err(absent("no model is named", format!("pass --model {name}/MODEL"))),
-            names => (names.iter().find(|name| environment.get(name).is_some()))
-                .map(|&name| name.to_owned())
-                .ok_or_else(|| absent("no key", format!("export {}=KEY", names[0]))),
+            [usual, ..] => (provider.access().variable_in_use(environment).map(Into::into))
+                .ok_or_else(|| absent("no key", format!("export {usual}=KEY"))),
         },
     }
 }
 
 async fn check(backend: &Backend, environment: &Environment) -> Result<()> {
     match backend.kind {
-        Kind::Api(provider) => {
+        BackendKind::Api(provider) => {
             Server::new(backend.name, provider.access(), None, environment).map(drop)
         }
-        Kind::Program(program) => match environment.find_program(backend.name) {
+        BackendKind::Program(program) => match environment.find_program(backend.name) {
             Some(path) => check_login(program, path, environment).await,
             None => Ok(()),
         },

@@ -1,51 +1,55 @@
-//! The ways to a model, behind one trait.
+//! Calls models through one trait: agent programs, HTTP APIs, the user's own command, and the host.
 
 pub mod answer;
 mod api;
 mod backend;
+mod chosen_models;
 mod command;
+mod context_size;
 mod cost;
 mod detect;
-mod fault;
+#[cfg(test)]
+pub mod fake;
 mod host;
 mod keys;
-mod lineup;
 mod meter;
-mod mirror;
 mod program;
+mod provider_error;
 mod request;
-mod settings;
-mod spares;
+mod run_folder;
 mod strict;
+mod tree_cache;
+mod tree_sync;
 mod trees;
+pub mod tries;
 mod vendor;
-mod workspace;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use backend::{back_end_names, label};
+pub use backend::back_end_names;
+pub use chosen_models::ChosenModels;
 pub use command::MAX_OUTPUT_BYTES;
-pub use cost::{Dollars, Price, Spent, USUAL_ANSWER_TOKENS, expected_tokens};
-pub use detect::{Presence, survey};
-pub use lineup::Lineup;
+pub use cost::{Spent, USUAL_ANSWER_TOKENS, expected_tokens};
+pub use detect::{Availability, detect_backends};
 pub use meter::Meter;
-pub use request::{Request, Step, Topic};
-pub use settings::{ModelSettings, Tier};
-pub use spares::Spares;
-pub use vendor::{unrelated_to, vendor};
-pub use workspace::Workspace;
+pub use request::{FindingRef, Request, Step};
+pub use run_folder::RunFolder;
+pub use tree_cache::TreeCache;
+pub use vendor::{prefer_other_vendor, vendor};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::settings::Price;
 
+/// One model of one back end.
 #[async_trait]
 pub trait Model: Send + Sync {
     fn profile(&self) -> &Profile;
 
-    /// What is certain to make every call fail, if that can be told without one.
-    fn obstacle(&self) -> Option<Error> {
+    /// A problem that would make every call fail, if one can be found without making a call.
+    fn setup_error(&self) -> Option<Error> {
         None
     }
 
@@ -58,14 +62,16 @@ pub trait Model: Send + Sync {
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
     pub request: &'a Request,
-    pub workspace: &'a Workspace,
+    pub run_folder: &'a RunFolder,
+    /// With it, the model may run code.
+    pub tries: Option<&'a tries::TryTool>,
     pub time: Duration,
-    /// Nothing is spent without a hold on it.
+    /// A back end reserves money here before it spends any.
     pub meter: &'a Meter,
     /// Whether a text holds an answer of the kind that was asked for.
     pub is_answer: fn(&str) -> bool,
-    /// To be called once the provider has the shared part of the prompt in its cache.
-    pub warmed: &'a (dyn Fn() + Sync),
+    /// A back end calls this once the provider has cached the shared part of the prompt.
+    pub prefix_cached: &'a (dyn Fn() + Sync),
     /// Notes, for the report, what the model has to do without.
     pub warn: &'a (dyn Fn(String) + Sync),
 }
@@ -88,12 +94,13 @@ pub struct Profile {
 /// How closely a back end's spending can be followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metering {
-    /// Each request is ours to send or not, so a price is all that a cap needs.
+    /// gainsay sends each request itself, so a cap can be kept if the price is known.
     EachRequest,
-    /// It tells its tokens when a call is over.
+    /// The back end reports its tokens when a call is over.
     TokensAfterCall,
-    /// It tells its cost when a call is over.
+    /// The back end reports its cost when a call is over.
     CostAfterCall,
+    /// The back end reports nothing.
     None,
 }
 
@@ -122,17 +129,19 @@ pub struct Response {
     pub caveats: Vec<String>,
 }
 
-#[derive(Debug)]
+/// Why a call returned no text.
+#[derive(Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ModelError {
     /// The host has been given this request file, and has yet to answer.
     Pending(std::path::PathBuf),
-    /// This call failed, and another may not.
+    /// This call failed, but another may succeed.
     Failed(String),
     /// No call can succeed until the user acts: a missing program, no login, no credit.
     Unusable(String),
     /// Going on could pass `--max-cost`. Unless the call `began`, nothing was sent.
     Capped { began: bool },
-    /// The fault is ours, such as a full disk, and ends the run.
+    /// gainsay itself failed, as on a full disk. This ends the run.
     Fatal(Error),
 }
 
@@ -143,7 +152,7 @@ fn wait_for<T: Send>(work: impl Future<Output = Result<T>> + Send) -> Result<T> 
         runtime.map_err(|error| Error::new(ErrorKind::Io, error))?.block_on(work)
     };
     std::thread::scope(|scope| scope.spawn(run).join())
-        .unwrap_or_else(|it| std::panic::resume_unwind(it))
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl From<Error> for ModelError {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// It follows from all the other fields, and is the answer's key in the journal.
+    /// The answer's key in the journal. It is derived from the other fields.
     pub id: String,
     pub role: String,
     pub step: Step,
@@ -16,7 +16,7 @@ pub struct Request {
     pub task: String,
     pub schema: Value,
     /// The findings that it is about.
-    pub findings: Vec<Topic>,
+    pub findings: Vec<FindingRef>,
 }
 
 /// The kind of question, which decides the schema of its answer.
@@ -31,6 +31,7 @@ pub enum Step {
     Prove,
     Examine,
     Reply,
+    Weigh,
     Speak,
     Question,
     Moderate,
@@ -41,10 +42,12 @@ pub enum Step {
     Judge,
     Fix,
     Simplify,
+    Setup,
 }
 
+/// A finding that a request is about, as the request file lists it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Topic {
+pub struct FindingRef {
     pub id: String,
     pub title: String,
     pub file: String,

@@ -22,7 +22,8 @@ fn rewrite(node: &Value, root: &Value) -> Value {
             // schemars wraps a reference in this to give it a description.
             "allOf" => rewrite(&value[0], root),
             "$ref" => {
-                let target = value.as_str().and_then(|it| root.pointer(it.strip_prefix('#')?));
+                let target =
+                    value.as_str().and_then(|reference| root.pointer(reference.strip_prefix('#')?));
                 rewrite(target.unwrap_or(&Value::Null), root)
             }
             "properties" => {
@@ -43,7 +44,9 @@ fn rewrite(node: &Value, root: &Value) -> Value {
 
 /// A choice among words is one list, since vendors limit the number of unions.
 fn either(options: Vec<Value>) -> Value {
-    let lists = options.iter().map(|it| it["enum"].as_array().filter(|_| it["type"] == "string"));
+    let lists = options
+        .iter()
+        .map(|option| option["enum"].as_array().filter(|_| option["type"] == "string"));
     match lists.collect::<Option<Vec<_>>>() {
         Some(lists) => {
             json!({"type": "string", "enum": lists.into_iter().flatten().collect::<Vec<_>>()})

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::mirror::{Mirror, stamp_list};
+use super::tree_sync::{FolderDiff, stamp_list};
+use crate::base::error::{IoContext, Result};
+use crate::base::files;
 use crate::domain::change::Side;
-use crate::error::{IoContext, Result};
-use crate::repo::Snapshot;
-use crate::sandbox::files;
+use crate::snapshot::Snapshot;
 
 /// The two commits as folders, masked. What a program writes there changes no result.
 pub struct Trees {
@@ -24,14 +24,15 @@ impl Trees {
         Self { base: folder.join("base"), head: folder.join("head"), folder }
     }
 
-    /// Tells a model with file tools where the code is.
-    pub fn access(&self) -> String {
+    /// Tells a model with file tools where the code is. `running` says how it may run code, if it may.
+    pub fn access(&self, running: Option<&str>) -> String {
         format!(
-            "You may read and search these two folders, and nothing else. Do not run code or write files.\n\n\
+            "You may read and search these two folders, and nothing else. Write no files.\n\n\
              - head, the code after the change: {}\n- base, the code before it: {}\n\n\
-             Cite files by their path within these folders.",
+             Cite files by their path within these folders.\n\n{}",
             self.head.display(),
             self.base.display(),
+            running.unwrap_or("Do not run code."),
         )
     }
 
@@ -40,20 +41,20 @@ impl Trees {
         [&self.base, &self.head].into_iter().all(|tree| stamp_list(tree).exists())
     }
 
-    pub(super) async fn are_right(&self, snapshot: &Arc<Snapshot>) -> Result<bool> {
-        let sides = self.survey(snapshot, |mirror| Ok(mirror.is_right())).await?;
-        Ok(sides == (true, true) && self.strays().is_empty())
+    pub(super) async fn are_up_to_date(&self, snapshot: &Arc<Snapshot>) -> Result<bool> {
+        let sides = self.compare(snapshot, |diff| Ok(diff.is_up_to_date())).await?;
+        Ok(sides == (true, true) && self.extras().is_empty())
     }
 
-    /// Makes them right, whatever the folder holds.
-    pub(super) async fn mend(&self, snapshot: &Arc<Snapshot>) -> Result<()> {
-        self.strays().iter().try_for_each(|path| files::remove(path).doing("remove", path))?;
+    /// Makes both trees match their commits, whatever the folder holds.
+    pub(super) async fn repair(&self, snapshot: &Arc<Snapshot>) -> Result<()> {
+        self.extras().iter().try_for_each(|path| files::remove(path).doing("remove", path))?;
         fs::create_dir_all(&self.folder).doing("create", &self.folder)?;
-        self.survey(snapshot, |mirror| mirror.mend()).await.map(drop)
+        self.compare(snapshot, |diff| diff.repair()).await.map(drop)
     }
 
-    /// What lies beside the trees, where programs also look for instructions.
-    fn strays(&self) -> Vec<PathBuf> {
+    /// The entries beside the trees. Programs look for instructions there too.
+    fn extras(&self) -> Vec<PathBuf> {
         if !files::is_folder(&self.folder) {
             return vec![self.folder.clone()];
         }
@@ -61,18 +62,18 @@ impl Trees {
         files::list(&self.folder).into_iter().filter(|path| !own.contains(path)).collect()
     }
 
-    async fn survey<T: Send + 'static>(
+    async fn compare<T: Send + 'static>(
         &self,
         snapshot: &Arc<Snapshot>,
-        then: fn(Mirror) -> Result<T>,
+        then: fn(FolderDiff) -> Result<T>,
     ) -> Result<(T, T)> {
-        let survey = async |side, tree: &Path| {
+        let compare = async |side, tree: &Path| {
             let (snapshot, tree) = (Arc::clone(snapshot), tree.to_owned());
-            let work = move || then(Mirror::survey(&snapshot, side, &tree));
-            tokio::task::spawn_blocking(work).await.expect("a survey does not panic")
+            let work = move || then(FolderDiff::compare(&snapshot, side, &tree));
+            tokio::task::spawn_blocking(work).await.expect("a comparison does not panic")
         };
         let (base, head) =
-            tokio::join!(survey(Side::Base, &self.base), survey(Side::Head, &self.head));
+            tokio::join!(compare(Side::Base, &self.base), compare(Side::Head, &self.head));
         Ok((base?, head?))
     }
 }

@@ -1,25 +1,37 @@
 //! Runs untrusted code, confined, in a disposable copy of one commit.
 //!
-//! A [`Sandbox`] is opened once per review and prepares one [`Bench`] per commit. They promise:
+//! A [`Sandbox`] is opened once per review and prepares one [`Workspace`] per commit. They promise:
 //!
 //! - A run reads its own folder, the system's programs, and named toolchain and dependency
 //!   folders. It reads nothing else of the checkout or the home folder.
 //! - The commit's code runs, never the checkout's, however the project was installed there.
-//! - Nothing outlives a run but its side's build cache, and no path or variable names the side.
+//! - Nothing that a run writes outlives it, and no path or variable names the side.
+//!
+//! It knows no language: the caller gives it a [`Lender`] for each.
 
 mod backend;
-mod bench;
-mod ecosystem;
-pub(crate) mod files;
+mod collect;
+mod declarations;
+mod dependency_folder;
+mod fingerprint;
 mod host;
-mod layer;
-mod paths;
+mod install;
+mod lender;
+mod lent_folders;
+mod own_programs;
+pub(crate) mod paths;
+mod pending;
 mod quota;
 mod scratch;
-mod stage;
+mod services;
+mod source;
+mod state;
 #[cfg(all(test, target_os = "linux"))]
-mod tests;
+pub(crate) mod tests;
+mod tools;
+mod version_managers;
 mod view;
+mod workspace;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -30,67 +42,77 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use self::backend::Backend;
-pub use self::bench::Bench;
-use self::ecosystem::Toolchains;
-use self::host::Host;
+pub use self::collect::TestReports;
+pub use self::declarations::{Declarations, NoDeclarations};
+pub use self::dependency_folder::DependencyFolder;
+pub use self::fingerprint::{Commits, Fingerprint};
+pub use self::host::{Host, printed_lines};
+use self::install::Installer;
+pub use self::install::{Install, Recipe, RegistrySettings};
+use self::lender::Toolchains;
+pub use self::lender::{Downloads, Lender, Toolchain, ToolchainFinder};
+pub use self::pending::PendingCommit;
 use self::quota::Quota;
 use self::scratch::Scratch;
-use crate::Environment;
-use crate::process::Ending;
-
-/// How code is confined.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-    schemars::JsonSchema
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-#[non_exhaustive]
-pub enum SandboxKind {
-    /// The first of `Bwrap` and `Builtin` that passes its self-test.
-    #[default]
-    Auto,
-    Bwrap,
-    /// Landlock and seccomp on Linux, Seatbelt on macOS.
-    Builtin,
-    /// No confinement. It is never chosen unless named.
-    None,
-}
-
-/// What the user allows. None of it may come from the repository.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SandboxOptions {
-    pub kind: SandboxKind,
-    pub allow_network: bool,
-    /// The names of variables that a run inherits.
-    pub pass_env: Vec<String>,
-    /// Prepares each side once, inside the sandbox.
-    pub setup_command: Option<String>,
-}
+pub use self::source::{Build, History, Origin, Outdated, Role, Source, SourceEdits};
+use self::state::SandboxState;
+pub use self::view::Access;
+pub use self::workspace::Workspace;
+use crate::base::cache::Cache;
+use crate::base::environment::Environment;
+use crate::base::process::Ending;
+use crate::settings::SandboxOptions;
 
 /// A back end that has passed its self-test, and the toolchains that its runs may use.
 #[derive(Clone)]
-pub struct Sandbox(Arc<Shared>);
+pub struct Sandbox(Arc<SandboxState>);
 
-/// One command to run in a fresh copy of a commit.
+/// One command to run in a private view of a workspace.
 #[derive(Clone, Debug, Serialize)]
 pub struct Job {
     pub command: String,
     /// Written over the copy first. A file that exists keeps its mode.
     pub files: BTreeMap<String, Vec<u8>>,
-    /// Relative paths that are read back afterwards, if they are plain files.
+    /// Files and links that are taken out of the copy before that, with the folders that this empties.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remove: Vec<String>,
+    /// Files that are made executable after that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub executable: Vec<String>,
+    /// Relative paths that are read back however the run ends, if they are plain files.
     pub collect: Vec<String>,
+    /// A pattern for JUnit XML files. Those that the run writes are read back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub junit: Option<String>,
     pub time: Duration,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum Purpose {
+    /// A model wrote it. It sees one history on both sides, and no build sees its new files.
+    Script,
+    /// It runs tests, and fails if this build does.
+    Suite {
+        build: Option<String>,
+    },
+    Other,
+}
+
+impl Job {
+    /// A command that finds the commit as it is.
+    pub fn new(command: impl Into<String>, time: Duration) -> Self {
+        Self {
+            command: command.into(),
+            files: BTreeMap::new(),
+            remove: Vec::new(),
+            executable: Vec::new(),
+            collect: Vec::new(),
+            junit: None,
+            time,
+            purpose: Purpose::Other,
+        }
+    }
 }
 
 /// What came of a [`Job`]. Scratch paths in its text are rewritten to stable forms.
@@ -100,13 +122,24 @@ pub struct Execution {
     /// Standard output and standard error, interleaved.
     pub output: String,
     pub collected: BTreeMap<String, String>,
+    /// It is absent if the job names no JUnit files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reports: Option<TestReports>,
+}
+
+impl Execution {
+    /// All the text that came out of the run.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let reports = self.reports.iter_mut().flat_map(TestReports::texts_mut);
+        self.collected.values_mut().chain(reports).chain([&mut self.output])
+    }
 }
 
 /// Why no code can be run.
 #[derive(Debug, thiserror::Error)]
-pub enum Unavailable {
+pub enum OpenError {
     #[error(
-        "no sandbox works here ({}); install bubblewrap and allow it user namespaces, use Linux \
+        "no sandbox works here ({}); allow user namespaces, use Linux \
          6.2 or later with Landlock, or pass `--sandbox none` to run code that you trust unconfined",
         .reasons.join("; ")
     )]
@@ -127,42 +160,64 @@ pub enum PrepareError {
          `--allow-network` and `--pass-env`. Its output ends:\n{output}"
     )]
     Setup { ending: Ending, output: String },
-}
-
-/// What every bench of a sandbox has in common.
-struct Shared {
-    backend: Backend,
-    options: SandboxOptions,
-    host: Host,
-    toolchains: Toolchains,
-    quota: Quota,
-    opened: SystemTime,
-    scratch: Arc<Scratch>,
+    #[error("the install from {sources} failed ({ending}). Its output ends:\n{output}")]
+    Install { sources: String, ending: Ending, output: String },
+    #[error(
+        "the project's own install step failed ({ending}); unlike that of its dependencies, it \
+         has a network only with `--allow-network`. Its output ends:\n{output}"
+    )]
+    OwnInstall { ending: Ending, output: String },
+    #[error("cannot keep an install in {folder}: {cause}")]
+    Cache { folder: PathBuf, cause: io::Error },
 }
 
 impl Sandbox {
     /// Chooses a back end and runs its self-test.
     ///
-    /// `checkout` is the user's working folder, whose dependencies are borrowed.
+    /// `checkout` is the user's working folder, whose dependencies are borrowed. `lenders` say how.
     pub async fn open(
         options: &SandboxOptions,
         checkout: &Path,
         environment: &Environment,
-    ) -> Result<Self, Unavailable> {
+        lenders: Vec<&'static Lender>,
+        declared: Arc<dyn Declarations>,
+    ) -> Result<Self, OpenError> {
         let (options, checkout) = (options.clone(), checkout.to_owned());
         let environment = environment.clone();
-        let (scratch, host, toolchains, options) = blocking(move || {
+        let (scratch, cache, (host, toolchains, tools), options) = blocking(move || {
             let scratch = Scratch::create(&environment, &checkout)?;
-            let found = Host::new(&checkout, environment, &scratch, &options)
-                .and_then(|mut host| Ok((Toolchains::find(&mut host, &options)?, host)));
-            let (toolchains, host) =
-                found.map_err(|cause| Unavailable::Toolchains { checkout, cause })?;
-            Ok((scratch, host, toolchains, options))
+            // With nowhere to keep them, workspaces last as long as the sandbox.
+            let cache = options.cache.as_ref().and_then(|folder| Cache::at(folder).ok());
+            let cache = cache.map_or_else(|| Cache::at(&scratch.root().join("cache")), Ok);
+            let cache = cache
+                .map_err(|cause| OpenError::Scratch { folder: scratch.root().to_owned(), cause })?;
+            let found = Host::new(&checkout, environment, &scratch, &options, lenders, declared)
+                .and_then(|mut host| {
+                    host.view.set(cache.folder(), Access::Private);
+                    let toolchains = Toolchains::find(&mut host, &options)?;
+                    own_programs::lend(&mut host)?;
+                    let tools = tools::settle(&mut host, &cache)?;
+                    Ok((host, toolchains, tools))
+                });
+            let found = found.map_err(|cause| OpenError::Toolchains { checkout, cause })?;
+            Ok((scratch, cache, found, options))
         })
         .await?;
         let backend = Backend::choose(&options, &host, &scratch).await?;
-        let (quota, opened) = (Quota::for_this_machine(), SystemTime::now());
-        Ok(Self(Arc::new(Shared { backend, options, host, toolchains, quota, opened, scratch })))
+        let shared = SandboxState {
+            tries_layers: backend.has_namespaces(),
+            backend,
+            options,
+            host,
+            toolchains,
+            installer: Installer::default(),
+            quota: Quota::for_this_machine(),
+            opened: SystemTime::now(),
+            _tools: tools,
+            cache,
+            scratch,
+        };
+        Ok(Self(Arc::new(shared)))
     }
 
     /// The back end: `bwrap`, `builtin`, `seatbelt` or `none`.
@@ -170,19 +225,34 @@ impl Sandbox {
         self.0.backend.name()
     }
 
-    /// Has `write` put one commit's files in a private folder, finds their dependencies, and runs
-    /// the setup command.
+    /// A digest of what runs of these commits find outside them. It looks at each borrowed file.
+    pub fn fingerprint(&self, commits: &Commits<'_>) -> String {
+        let SandboxState { backend, options, host, toolchains, scratch, .. } = &*self.0;
+        let mut fingerprint = Fingerprint::new(scratch.root());
+        fingerprint.add_text(backend.name());
+        fingerprint.add_text(backend.describe(options.allow_network).concat());
+        host.add_to(&mut fingerprint);
+        toolchains.add_to(&mut fingerprint, host, commits);
+        if options.install {
+            // A commit says what is installed for it, but with no lock file the day does too.
+            fingerprint.add_text(format!("installed on day {}", self.0.day()));
+        }
+        fingerprint.finish()
+    }
+
+    /// The workspace of a commit. `fingerprint` is the sandbox's, and `time` limits each step.
     pub async fn prepare(
         &self,
-        write: impl FnOnce(&Path) -> io::Result<()> + Send + 'static,
-        setup_time: Duration,
-    ) -> Result<Bench, PrepareError> {
-        Bench::prepare(Arc::clone(&self.0), write, setup_time).await
+        source: Arc<dyn Source>,
+        fingerprint: &str,
+        time: Duration,
+    ) -> Result<Workspace, PrepareError> {
+        workspace::prepare(Arc::clone(&self.0), source, fingerprint, time).await
     }
 }
 
 /// Does file work off the async threads. A panic in it goes on in the caller.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),

@@ -1,17 +1,18 @@
-//! Limits on the memory and the processes of a whole run.
+//! Limits on the memory, the processes and the disk space of a whole run.
 //!
 //! They are measured from outside. The kernel's own limits do not serve: `RLIMIT_AS` breaks
 //! runtimes that reserve address space, `RLIMIT_NPROC` ignores root and counts the user's other
 //! processes, and control groups are seldom ours to make.
 
-use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use rustix::process::Pid;
 
 use super::blocking;
-use crate::process::{self, Ending, Process};
+use crate::base::process;
+use crate::base::process::{Ending, Process};
 
 const GIB: u64 = 1 << 30;
 /// The largest file that a run may write.
@@ -41,13 +42,15 @@ impl Quota {
         Self { memory_bytes: total / 2 }
     }
 
-    /// Returns when `leader` and its descendants pass a limit.
-    pub async fn exceeded_by(self, leader: Pid) -> Ending {
+    /// Returns when the descendants of `leader` pass a limit.
+    ///
+    /// The first generations may be `reapers`, whose memory is this program's and does not count.
+    pub async fn exceeded_by(self, leader: Pid, reapers: usize) -> Ending {
         let mut pause = INTERVAL;
         loop {
             tokio::time::sleep(pause).await;
             let started = Instant::now();
-            let usage = blocking(move || Usage::of(leader)).await;
+            let usage = blocking(move || Usage::of(leader, reapers)).await;
             if usage.is_crowded() {
                 return Ending::TooManyProcesses;
             }
@@ -60,14 +63,46 @@ impl Quota {
     }
 }
 
+/// Returns when the disk that holds `folder` is nearly full, while other programs can still write.
+pub async fn disk_fills(folder: &Path) -> io::Error {
+    let reserve = free_bytes(folder).map_or(0, |free| (free / 10).min(GIB));
+    while free_bytes(folder).is_none_or(|free| free >= reserve) {
+        tokio::time::sleep(INTERVAL).await;
+    }
+    full_disk()
+}
+
+/// Fails if a run has met a full disk. A program that complained of it may have tidied up since.
+pub fn check_disk(folder: &Path, output: &[u8]) -> io::Result<()> {
+    let complained = memchr::memmem::find(output, b"No space left on device").is_some();
+    let least = if complained { GIB } else { 1 };
+    if free_bytes(folder).is_some_and(|free| free < least) { Err(full_disk()) } else { Ok(()) }
+}
+
+fn full_disk() -> io::Error {
+    io::Error::other("the disk is full; free some space, or set TMPDIR")
+}
+
+fn free_bytes(folder: &Path) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok().filter(|disk| disk.f_blocks > 0)?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
 impl Usage {
-    fn of(leader: Pid) -> Self {
-        if cfg!(target_os = "linux") { Self::of_family(leader) } else { Self::of_group(leader) }
+    fn of(leader: Pid, reapers: usize) -> Self {
+        if cfg!(target_os = "linux") {
+            Self::of_family(leader, reapers)
+        } else {
+            Self::of_group(leader)
+        }
     }
 
-    fn of_family(leader: Pid) -> Self {
+    fn of_family(leader: Pid, reapers: usize) -> Self {
         let mut usage = Self::default();
         let mut unseen = process::children(leader);
+        for _ in 0..reapers {
+            unseen = unseen.into_iter().flat_map(process::children).collect();
+        }
         while let Some(member) = unseen.pop().filter(|_| !usage.is_crowded()) {
             let status = fs::read(format!("/proc/{}/status", member.as_raw_nonzero()));
             let status = String::from_utf8_lossy(status.as_deref().unwrap_or_default());

@@ -8,32 +8,31 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::{Unavailable, files};
-use crate::Environment;
+use super::OpenError;
+use crate::base::environment::Environment;
+use crate::base::files;
 
 const PREFIX: &str = "gainsay-scratch-";
 /// Locked for as long as the folder's owner lives.
 const LOCK: &str = "lock";
 
-type Chore = Box<dyn FnOnce() + Send>;
-
 pub struct Scratch {
     root: PathBuf,
     /// A thread that deletes, so that no run waits for it.
-    janitor: Option<(mpsc::Sender<Chore>, JoinHandle<()>)>,
+    remover: Option<(mpsc::Sender<PathBuf>, JoinHandle<()>)>,
     _lock: File,
 }
 
 /// A folder with a random name, removed in the background when dropped.
 ///
 /// The paths of one scratch's folders all have the same length.
-pub struct Folder {
+pub struct ScratchFolder {
     path: PathBuf,
     scratch: Arc<Scratch>,
 }
 
 impl Scratch {
-    pub fn create(environment: &Environment, checkout: &Path) -> Result<Arc<Self>, Unavailable> {
+    pub fn create(environment: &Environment, checkout: &Path) -> Result<Arc<Self>, OpenError> {
         // Tools look for settings and packages in the folders above them.
         let in_checkout = |folder: &&str| {
             let real = fs::canonicalize(folder).and_then(|f| Ok((f, checkout.canonicalize()?)));
@@ -42,7 +41,7 @@ impl Scratch {
         let named = environment.get("TMPDIR").filter(|folder| !in_checkout(folder));
         let folder = Path::new(named.unwrap_or("/tmp"));
         Self::create_in(folder)
-            .map_err(|cause| Unavailable::Scratch { folder: folder.to_owned(), cause })
+            .map_err(|cause| OpenError::Scratch { folder: folder.to_owned(), cause })
     }
 
     fn create_in(parent: &Path) -> io::Result<Arc<Self>> {
@@ -53,28 +52,31 @@ impl Scratch {
         lock.as_file().lock()?;
         let lock = lock.persist(root.join(LOCK))?;
 
-        let (chores, queue) = mpsc::channel::<Chore>();
-        let janitor = thread::Builder::new().spawn(move || {
+        let (sender, queue) = mpsc::channel::<PathBuf>();
+        let remover = thread::Builder::new().spawn(move || {
             remove_abandoned(&parent);
-            queue.into_iter().for_each(|chore| chore());
+            for folder in queue {
+                // What cannot be removed now goes with the whole scratch.
+                let _ = files::remove(&folder);
+            }
         })?;
-        Ok(Arc::new(Self { root, janitor: Some((chores, janitor)), _lock: lock }))
+        Ok(Arc::new(Self { root, remover: Some((sender, remover)), _lock: lock }))
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    pub fn folder(self: &Arc<Self>) -> io::Result<Folder> {
-        Ok(Folder { path: private_folder(&self.root, "")?, scratch: Arc::clone(self) })
+    pub fn folder(self: &Arc<Self>) -> io::Result<ScratchFolder> {
+        Ok(ScratchFolder { path: private_folder(&self.root, "")?, scratch: Arc::clone(self) })
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        if let Some((chores, janitor)) = self.janitor.take() {
-            drop(chores);
-            let _ = janitor.join();
+        if let Some((sender, remover)) = self.remover.take() {
+            drop(sender);
+            let _ = remover.join();
         }
         // The processes of a cancelled run may take a moment more to stop writing.
         for _ in 0..20 {
@@ -86,18 +88,17 @@ impl Drop for Scratch {
     }
 }
 
-impl Folder {
+impl ScratchFolder {
     pub fn path(&self) -> &Path {
         &self.path
     }
 }
 
-impl Drop for Folder {
+impl Drop for ScratchFolder {
     fn drop(&mut self) {
         let path = std::mem::take(&mut self.path);
-        if let Some((chores, _)) = &self.scratch.janitor {
-            // What cannot be removed now goes with the whole scratch.
-            let _ = chores.send(Box::new(move || drop(files::remove(&path))));
+        if let Some((sender, _)) = &self.scratch.remover {
+            let _ = sender.send(path);
         }
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 /// Rules on real paths. The deepest rule above a path decides, and with none it cannot be read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct View {
     rules: BTreeMap<PathBuf, Access>,
     /// Other names of readable paths, such as `/bin` for `/usr/bin`.
@@ -12,7 +14,7 @@ pub struct View {
 }
 
 /// Of two rules for one path, the later variant holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Access {
     Readable,
     /// An installed copy of the project. It must not run, but its file names are no secret.
@@ -34,6 +36,27 @@ impl View {
 
     pub fn allow(&mut self, path: impl AsRef<Path>) {
         self.set(path, Access::Readable);
+    }
+
+    /// Gives a readable folder another name, unless that would cover or cut across something.
+    pub(super) fn add_alias(&mut self, alias: PathBuf, real: &Path) {
+        if !alias.exists() && !self.rules.keys().any(|path| path.starts_with(&alias)) {
+            self.aliases.insert(alias, real.to_owned());
+        }
+    }
+
+    /// The rules that it has, and `other` has not.
+    pub(super) fn without(&self, other: &Self) -> Self {
+        let mut own = self.clone();
+        own.rules.retain(|path, access| other.rules.get(path) != Some(access));
+        own.aliases.retain(|alias, _| !other.aliases.contains_key(alias));
+        own
+    }
+
+    pub(super) fn with(mut self, more: &Self) -> Self {
+        self.rules.extend(more.rules.clone());
+        self.aliases.extend(more.aliases.clone());
+        self
     }
 
     pub fn can_read(&self, real: &Path) -> bool {

@@ -1,4 +1,4 @@
-//! `cargo bench -p gainsay --bench speed [FILTER]`: prints the tables of `docs/speed.md`.
+//! `cargo bench -p gainsay --bench speed [FILTER]`: prints the speeds for `docs/measurements.md`.
 //!
 //! This program also plays the model and the stopwatch, so that it needs no other.
 
@@ -13,6 +13,7 @@ mod repository;
 mod rival;
 mod stopwatch;
 mod table;
+mod workspaces;
 
 use std::process::ExitCode;
 use std::{env, fs};
@@ -21,11 +22,12 @@ use table::Table;
 
 type Scenario = fn() -> Result<Table, String>;
 
-const SCENARIOS: [(&str, Scenario); 4] = [
+const SCENARIOS: [(&str, Scenario); 5] = [
     ("adverse", rival::compare),
     ("growth", growth::compare),
     ("chain", chain::compare),
     ("large", large::measure),
+    ("workspaces", workspaces::compare),
 ];
 
 fn main() -> ExitCode {

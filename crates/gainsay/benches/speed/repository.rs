@@ -36,12 +36,16 @@ pub fn scratch() -> PathBuf {
 pub struct Repository(PathBuf);
 
 impl Repository {
-    /// The change is one commit after `main`, and is checked out.
-    pub fn new(Shape { changed_lines, changed_files, other_files }: Shape) -> Self {
+    pub fn empty() -> Self {
         let repository = Self(TempDir::new_in(scratch()).unwrap().keep());
         fs::create_dir(repository.path("code")).unwrap();
         repository.git("init --quiet --initial-branch=change");
+        repository
+    }
 
+    /// The change is one commit after `main`, and is checked out.
+    pub fn new(Shape { changed_lines, changed_files, other_files }: Shape) -> Self {
+        let repository = Self::empty();
         let mut import = repository.prepare(Command::new("git"));
         import.args(["fast-import", "--quiet"]).stdin(Stdio::piped());
         let mut import = import.spawn().expect("git is installed");
@@ -79,6 +83,13 @@ impl Repository {
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
+    pub fn commit(&self) {
+        self.git("add --all");
+        self.git(
+            "-c user.name=Bench -c user.email=bench@example.com commit --quiet --message=Edit",
+        );
+    }
+
     /// A program under the stopwatch.
     pub fn timed(&self, program: &str, args: &str) -> Command {
         let mut command = self.prepare(stopwatch::command());
@@ -86,10 +97,14 @@ impl Repository {
         command
     }
 
-    pub fn gainsay(&self, args: &str) -> Command {
+    /// gainsay with these arguments alone, so that it may run code.
+    pub fn running(&self, args: &str) -> Command {
         let program = env::var("GAINSAY_BENCH_PROGRAM");
-        let program = program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_gainsay"));
-        self.timed(program, &format!("review --no-run --fresh {args}"))
+        self.timed(program.as_deref().unwrap_or(env!("CARGO_BIN_EXE_gainsay")), args)
+    }
+
+    pub fn gainsay(&self, args: &str) -> Command {
+        self.running(&format!("review --no-run --fresh {args}"))
     }
 
     /// A review, which must end with exit code 0: every line was read.

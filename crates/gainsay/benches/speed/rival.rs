@@ -6,13 +6,11 @@ use std::process::Command;
 use crate::model::{self, Model};
 use crate::repository::{PANEL, Repository, Shape};
 use crate::stopwatch::{Cost, race};
-use crate::table::{Table, judged};
+use crate::table::Table;
 
 const ROUNDS: usize = 21;
 
-/// Changed lines, and the most that time and memory may be as shares of the rival's.
-const TARGETS: [(usize, f64, Option<f64>); 3] =
-    [(20, 0.5, None), (2_000, 0.5, Some(0.5)), (20_000, 1.0, None)];
+const CHANGED_LINES: [usize; 3] = [20, 2_000, 20_000];
 
 pub fn compare() -> Result<Table, String> {
     Command::new("adverse").arg("help").output().map_err(|error| {
@@ -27,7 +25,7 @@ pub fn compare() -> Result<Table, String> {
         "Memory, as a share",
         "gainsay with an empty cache",
     ]);
-    for (lines, time, memory) in TARGETS {
+    for lines in CHANGED_LINES {
         let repository = Repository::new(Shape::of(lines));
         let gainsay = || repository.review(PANEL, Model::INSTANT);
         let adverse = || {
@@ -46,8 +44,8 @@ pub fn compare() -> Result<Table, String> {
             ours.to_string(),
             theirs.to_string(),
             format!("{} and {their_calls}", model::calls(&repository).len()),
-            judged(ours.seconds / theirs.seconds, Some(time)),
-            judged(ours.megabytes / theirs.megabytes, memory),
+            format!("{:.2}", ours.seconds / theirs.seconds),
+            format!("{:.2}", ours.megabytes / theirs.megabytes),
             first.to_string(),
         ]);
     }

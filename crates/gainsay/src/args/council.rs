@@ -51,10 +51,10 @@ pub struct CouncilArgs {
     /// The model or tier of the questioner
     #[arg(long, value_name = "SPEC")]
     pub model_questioner: Option<String>,
-    /// Show a heartbeat, retry and replace members who fail, and write .council/council-result.json
+    /// Show regular progress, retry and replace members who fail, and write .council/council-result.json
     #[arg(long)]
     pub supervised: bool,
-    /// After a yes at the gate, go on to `gainsay fix --parallel`. It implies --supervised
+    /// Once the recommendation is accepted, go on to `gainsay fix --parallel`. It implies --supervised
     #[arg(long)]
     pub chain_fix: bool,
     /// Start a new run, and reuse no stored answer

@@ -26,6 +26,13 @@ pub enum EvalCommand {
         /// The request's id, as the evaluation lists it
         request: String,
     },
+    /// Run a script before and after the change, while answering such a request
+    Try {
+        /// The id of the run that waits, or its start
+        run: String,
+        /// The request's id, as the evaluation lists it
+        request: String,
+    },
     /// Show one review of an evaluation, or one of its findings, in full
     Show {
         /// A run's id or its start, from the evaluation's report

@@ -11,7 +11,7 @@ use super::{OutputArgs, SettingArgs};
 pub struct FixArgs {
     /// A run's id or its start [default: the latest]
     pub run: Option<String>,
-    /// The findings to fix, such as F1. They may also stand alone [default: all that stand]
+    /// The findings to fix, such as F1. RUN may be left out [default: all that count against the change]
     pub findings: Vec<String>,
     /// Fix only these: proven, cross-validated, undisputed, or ids such as F1,F3
     #[arg(long, value_name = "WHICH", conflicts_with = "findings")]

@@ -6,11 +6,12 @@ const START: &str = "\
 Examples:
   gainsay demo             a small review that needs no model or key
   gainsay doctor           which models and which sandbox there are
-  gainsay review           all that is not yet on the default branch
+  gainsay init             get this project's tests running in the sandbox
+  gainsay review           review all that is not yet on the default branch
   gainsay review --help    every flag of one command";
 
 /// What follows the flags of each command.
-const ENDINGS: [(&str, &str); 9] = [
+const ENDINGS: &[(&str, &str)] = &[
     (
         "review",
         "\
@@ -18,11 +19,42 @@ Examples:
   gainsay review                  the branch's commits, and the uncommitted work
   gainsay review --staged         what you are about to commit
   gainsay review 12 --dry-run     what a review of pull request 12 would cost
-  gainsay review --model none     only the tests and the other checks
 
 Exit codes:
   0 ready    1 a finding blocks    2 unusable input    3 incomplete
   4 a disputed finding needs a person    5 waiting for `gainsay answer`",
+    ),
+    (
+        "check",
+        "\
+Examples:
+  gainsay check                   the branch's commits, and the uncommitted work
+  gainsay check --base origin/main --format sarif
+
+Exit codes:
+  0 every check ran and passed    1 a finding blocks    2 unusable input
+  3 a check gave no answer    4 a test was rewritten, and a person must decide",
+    ),
+    (
+        "init",
+        "\
+Examples:
+  gainsay init                            detect, try, and ask a model if that fails
+  gainsay init --test-command ./run-tests try this command
+
+Exit codes:
+  0 the tests run    2 unusable input    3 they do not    5 waiting for `gainsay answer`",
+    ),
+    (
+        "prove",
+        "\
+Examples:
+  gainsay review 12 --prove-later --json-out review.json        with the key; no code runs
+  gainsay prove 12 --from review.json --json-out proofs.json    with no key
+  gainsay post --from review.json --proofs proofs.json --to 12
+
+Exit codes:
+  0 ready    1 a finding blocks    2 unusable input    3 incomplete    4 a person must decide",
     ),
     (
         "council",
@@ -42,20 +74,20 @@ Examples:
   gainsay verify topic --claims claims.toml
 
 Exit codes:
-  0 approved    1 changes requested    2 unusable input    3 blocked
+  0 approved    1 changes requested    2 unusable input    3 something is out of reach
   4 it needs a person    5 waiting for `gainsay answer`",
     ),
     (
         "fix",
         "\
 Examples:
-  gainsay fix                        all that stand in the latest run, in one commit
+  gainsay fix                        the latest review's findings, in one commit
   gainsay fix F1 --patch-out f.patch one finding, as a patch
   gainsay fix --until-clean          fix, review afresh, and repeat
 
 Exit codes:
-  0 all is delivered    2 unusable input    3 stopped by a cap, or for want of a model
-  4 escalated, not applied, or a blocking finding is left    5 waiting for `gainsay answer`",
+  0 all is fixed    2 unusable input    3 stopped by a limit, or no model was found
+  4 something is not fixed or not applied    5 waiting for `gainsay answer`",
     ),
     (
         "eval",
@@ -65,7 +97,16 @@ Examples:
   gainsay eval ../cases.jsonl --clones .. --json-out normal.json
 
 Exit codes:
-  0 every review is whole    2 unusable input    3 one is not    5 waiting for `gainsay eval answer`",
+  0 every review is complete    2 unusable input    3 one is not    5 waiting for `gainsay eval answer`",
+    ),
+    (
+        "reply",
+        "\
+Examples:
+  gainsay reply F2 \"checkout() rejects an empty cart before this\"
+  gainsay reply F1 \"which callers does this affect?\"
+
+It exits as the review now would.",
     ),
     (
         "show",
@@ -75,10 +116,21 @@ Examples:
   gainsay show --format markdown  the latest report again, in another form",
     ),
     (
+        "try",
+        "\
+It reads {files, command} as JSON on standard input, and prints each side's exit and output.
+
+Examples:
+  echo '{\"command\": \"./price 50\"}' | gainsay try cd39c73a36 reader-review-83fabe2973e9
+
+Exit codes:
+  0 it ran, whatever came of it    2 it was refused, or no try is left",
+    ),
+    (
         "recheck",
         "\
 Exit codes:
-  0 all are fixed    1 one still fails    2 unusable input    3 one could not be run",
+  0 all are fixed    1 one still fails    2 unusable input    3 it cannot tell",
     ),
     (
         "mcp",
@@ -101,7 +153,7 @@ Examples:
 const WITHOUT_REPORT: [&str; 5] = ["runs", "recheck", "post", "personas", "doctor"];
 
 pub fn complete(mut root: Command) -> Command {
-    for (name, ending) in ENDINGS {
+    for &(name, ending) in ENDINGS {
         root = root.mut_subcommand(name, |command| command.after_help(ending));
     }
     for name in WITHOUT_REPORT {

@@ -1,6 +1,7 @@
 //! The command line: its commands here, and their flags in the files beside this one.
 
 mod council;
+mod errors;
 mod eval;
 mod fix;
 mod help;
@@ -9,6 +10,7 @@ mod post;
 mod protocol;
 #[cfg(test)]
 mod reference;
+mod reply;
 mod review;
 mod runs;
 mod settings;
@@ -31,10 +33,11 @@ pub use eval::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
 pub use fix::FixArgs;
 pub use output::{FormatArgs, OutputArgs};
 pub use post::PostArgs;
-pub use review::{ReviewArgs, ScopeArgs, TranscriptArgs};
+pub use reply::ReplyArgs;
+pub use review::{CheckArgs, ProveArgs, ReviewArgs, ScopeArgs, TranscriptArgs};
 pub use runs::{DismissArgs, RecheckArgs, ResumeArgs, ShowArgs, UndismissArgs};
-pub use settings::{LimitArgs, SandboxArgs, SettingArgs};
-pub use setup::{DemoArgs, DoctorArgs};
+pub use settings::{GateArgs, LimitArgs, SandboxArgs, SettingArgs, TestArgs};
+pub use setup::{DemoArgs, DoctorArgs, InitArgs};
 pub use skill::{Agent, InstallArgs, SkillCommand};
 pub use synthesize::SynthesizeArgs;
 pub use verify::VerifyArgs;
@@ -58,7 +61,9 @@ impl Cli {
 
     /// Reads the flags and variables, or exits with the usage.
     pub fn from_process() -> Self {
-        let matches = without_empty_variables(Self::definition()).get_matches();
+        let command = errors::with_plain_numbers(without_empty_variables(Self::definition()));
+        let matches = command.try_get_matches().map_err(errors::naming_the_variable);
+        let matches = matches.unwrap_or_else(|error| error.exit());
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }
@@ -66,7 +71,7 @@ impl Cli {
 /// CI systems give a variable that nobody has set as an empty one.
 fn without_empty_variables(command: clap::Command) -> clap::Command {
     let is_empty =
-        |arg: &Arg| arg.get_env().and_then(std::env::var_os).is_some_and(|it| it.is_empty());
+        |arg: &Arg| arg.get_env().and_then(std::env::var_os).is_some_and(|value| value.is_empty());
     command
         .mut_args(|arg| if is_empty(&arg) { arg.env(None) } else { arg })
         .mut_subcommands(without_empty_variables)
@@ -76,13 +81,17 @@ fn without_empty_variables(command: clap::Command) -> clap::Command {
 pub enum Command {
     /// Review a change, and try to prove each finding by running it
     Review(Box<ReviewArgs>),
-    /// Have advocates and critics debate a motion, and get a recommendation
+    /// Run the tests before and after a change, and the other checks that need no model
+    Check(Box<CheckArgs>),
+    /// Run the reproductions and tests that `review --prove-later` left, with no model
+    Prove(Box<ProveArgs>),
+    /// Have models argue for and against a proposal, and get a recommendation
     Council(Box<CouncilArgs>),
-    /// Check that delivered work does what its ticket and its builder say
+    /// Check that delivered work does what its ticket asks and its author says
     Verify(Box<VerifyArgs>),
-    /// Fix a run's findings, test first
+    /// Have a model fix a review's findings, test first
     Fix(Box<FixArgs>),
-    /// List this repository's runs, the latest first
+    /// List this repository's stored reviews and other runs, the latest first
     Runs(FormatArgs),
     /// Show a run's report, or one finding in full
     Show(ShowArgs),
@@ -95,10 +104,28 @@ pub enum Command {
         /// The request's id; `gainsay show RUN` lists those that are pending
         request: String,
     },
+    /// Run a script before and after the change, while answering a request of `--model host`
+    Try {
+        /// The id of the run that waits, or its start
+        run: String,
+        /// The request's id
+        request: String,
+    },
+    /// Pass a model's tries on to the review that started it
+    #[command(hide = true)]
+    Relay {
+        /// Where the review listens
+        socket: PathBuf,
+        /// Be an MCP server
+        #[arg(long)]
+        mcp: bool,
+    },
     /// Run the proofs again on the current code, with no model, to see what is fixed
     Recheck(RecheckArgs),
     /// Publish a review on its pull request
     Post(PostArgs),
+    /// Object to a finding or ask about it; an objection is tested by running code
+    Reply(Box<ReplyArgs>),
     /// Do not raise a finding again, unless its severity rises
     Dismiss(DismissArgs),
     /// Take a dismissal back or, with no finding, list them
@@ -117,7 +144,9 @@ pub enum Command {
     },
     /// Review a small example with recorded answers; the checks and proofs run for real
     Demo(DemoArgs),
-    /// Show the models, sandbox, tests and tokens that were found, and how to mend them
+    /// Find out how to build and test this project, try it, and write gainsay.toml
+    Init(Box<InitArgs>),
+    /// Show the models, sandbox, tests and tokens that were found, and what to do about each
     Doctor(Box<DoctorArgs>),
     /// Teach Claude Code, Codex or Gemini to use gainsay, with itself as the model
     #[command(subcommand)]

@@ -33,3 +33,9 @@ pub struct OutputArgs {
     #[arg(long, value_name = "FILE")]
     pub sarif_out: Option<PathBuf>,
 }
+
+impl From<FormatArgs> for OutputArgs {
+    fn from(standard: FormatArgs) -> Self {
+        Self { standard, out: None, json_out: None, html_out: None, sarif_out: None }
+    }
+}

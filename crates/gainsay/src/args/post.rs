@@ -13,6 +13,9 @@ pub struct PostArgs {
     /// Post this JSON report instead. It is not trusted, so --to must say where
     #[arg(long, value_name = "FILE", conflicts_with = "run")]
     pub from: Option<PathBuf>,
+    /// Add the report of `gainsay prove` on that file. It can prove and add findings, and remove none
+    #[arg(long, value_name = "FILE", requires = "from")]
+    pub proofs: Option<PathBuf>,
     /// The pull request's number or address [default: the one that the run reviewed]
     #[arg(long, value_name = "PULL_REQUEST")]
     pub to: Option<String>,

@@ -25,7 +25,7 @@ pub struct ProtocolArgs {
     /// The most rounds of argument [default: 1; 2 for committee; 5 for duel and at deep]
     #[arg(long, env = "GAINSAY_MAX_ROUNDS", value_name = "N")]
     max_rounds: Option<NonZeroU8>,
-    /// Only read and prove: no role examines another's findings
+    /// Only read and prove: no reviewer challenges another's findings
     #[arg(long, env = "GAINSAY_SINGLE_ROUND", value_parser = BoolishValueParser::new())]
     single_round: bool,
     /// The language in which models write their findings

@@ -41,8 +41,8 @@ fn page() -> String {
 /// The commands that do something, and do not only hold others.
 fn leaves(command: &Command) -> Vec<&Command> {
     let mut inner: Vec<_> =
-        command.get_subcommands().filter(|it| it.get_name() != "help").collect();
-    inner.sort_by_key(|it| it.get_display_order());
+        command.get_subcommands().filter(|inner| inner.get_name() != "help").collect();
+    inner.sort_by_key(|inner| inner.get_display_order());
     let does_something = inner.is_empty() || command.get_positionals().next().is_some();
     does_something
         .then_some(command)
@@ -55,7 +55,7 @@ fn leaves(command: &Command) -> Vec<&Command> {
 fn section(command: &Command, first_with: &mut HashMap<String, String>) -> String {
     let about = command.get_long_about().or(command.get_about()).unwrap();
     let usage = command.clone().render_usage().to_string().replace("Usage: ", "");
-    let ending = command.get_after_help().map_or(String::new(), |it| format!("\n\n{it}"));
+    let ending = command.get_after_help().map_or(String::new(), |text| format!("\n\n{text}"));
     let mut text = format!("\n## {}\n\n{about}\n\n```text\n{usage}{ending}\n```\n", name(command));
 
     let mut args: Vec<_> = command.get_arguments().collect();
@@ -88,11 +88,11 @@ fn meaning(arg: &Arg) -> String {
     let mut text = cell(help.unwrap_or_else(|| panic!("{arg} has no help")));
     let (mut values, mut defaults) = (Vec::new(), Vec::new());
     if arg.get_action().takes_values() && !arg.is_hide_possible_values_set() {
-        values.extend(arg.get_possible_values().iter().map(|it| it.get_name().to_owned()));
-        defaults.extend(arg.get_default_values().iter().map(|it| it.display().to_string()));
+        values.extend(arg.get_possible_values().iter().map(|value| value.get_name().to_owned()));
+        defaults.extend(arg.get_default_values().iter().map(|value| value.display().to_string()));
     }
-    let variable = Vec::from_iter(arg.get_env().map(|it| it.display().to_string()));
-    let aliases = arg.get_visible_aliases().into_iter().flatten().map(|it| format!("--{it}"));
+    let variable = Vec::from_iter(arg.get_env().map(|value| value.display().to_string()));
+    let aliases = arg.get_visible_aliases().into_iter().flatten().map(|alias| format!("--{alias}"));
     for (label, items) in
         [("default", defaults), ("env", variable), ("values", values), ("alias", aliases.collect())]
     {

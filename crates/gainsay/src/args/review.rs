@@ -1,15 +1,22 @@
-//! The flags of `gainsay review`.
+//! The flags of `gainsay review`, `gainsay check` and `gainsay prove`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{OutputArgs, SettingArgs};
+use super::{GateArgs, OutputArgs, SandboxArgs, SettingArgs, TestArgs};
 
 #[derive(Args)]
 pub struct ReviewArgs {
     #[command(flatten)]
     pub scope: ScopeArgs,
+    /// What the reviewers should look at hardest; they still read everything
+    #[arg(long, value_name = "TEXT")]
+    pub focus: Option<String>,
+    /// What the change is meant to do, as a file or an issue's address; what it asks for and the
+    /// change does not do is a finding
+    #[arg(long, value_name = "FILE|ADDRESS")]
+    pub ticket: Option<PathBuf>,
     /// Show the calls, tokens and cost that the review would take, and make no call
     #[arg(long)]
     pub dry_run: bool,
@@ -17,6 +24,9 @@ pub struct ReviewArgs {
     /// latest review of the same change
     #[arg(long, value_name = "RUN")]
     pub since: Option<String>,
+    /// Ask for reproductions but run no code; `gainsay prove` runs them where there is no key
+    #[arg(long)]
+    pub prove_later: bool,
     /// Start a new run, and reuse no stored answer
     #[arg(long)]
     pub fresh: bool,
@@ -29,6 +39,46 @@ pub struct ReviewArgs {
     pub output: OutputArgs,
     #[command(flatten)]
     pub transcripts: TranscriptArgs,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    /// Run everything again, and reuse no stored result
+    #[arg(long)]
+    pub fresh: bool,
+    /// If nothing is new, check every file without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub tests: TestArgs,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct ProveArgs {
+    /// The JSON report of `gainsay review --prove-later`. It is not trusted
+    #[arg(long, value_name = "FILE")]
+    pub from: PathBuf,
+    #[command(flatten)]
+    pub scope: ScopeArgs,
+    /// Run everything again, and reuse no stored result
+    #[arg(long)]
+    pub fresh: bool,
+    #[command(flatten)]
+    pub tests: TestArgs,
+    #[command(flatten)]
+    pub gate: GateArgs,
+    #[command(flatten)]
+    pub sandbox: SandboxArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
 #[derive(Args)]

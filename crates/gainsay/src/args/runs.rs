@@ -50,7 +50,7 @@ pub struct DismissArgs {
     /// Why it is not wanted
     #[arg(long, value_name = "TEXT")]
     pub reason: String,
-    /// Also write it to .gainsay/dismissed.toml, which counts for everyone once it is on the base
+    /// Also write it to .gainsay/dismissed.toml, which counts for everyone once it is merged
     #[arg(long)]
     pub share: bool,
     /// The run that has the finding [default: the latest]

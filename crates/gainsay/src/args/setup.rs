@@ -1,4 +1,4 @@
-//! The flags of `gainsay demo` and `gainsay doctor`, which try an installation out.
+//! The flags of `gainsay demo`, `doctor` and `init`, which try an installation out.
 
 use clap::Args;
 
@@ -14,6 +14,14 @@ pub struct DemoArgs {
 
 #[derive(Args)]
 pub struct DoctorArgs {
+    #[command(flatten)]
+    pub settings: SettingArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
     #[command(flatten)]
     pub settings: SettingArgs,
     #[command(flatten)]

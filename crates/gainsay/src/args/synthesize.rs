@@ -8,12 +8,12 @@ use super::OutputArgs;
 
 #[derive(Args)]
 pub struct SynthesizeArgs {
-    /// A JSON object with each reviewer's review, under the reviewer's name
-    #[arg(long, value_name = "FILE")]
-    pub round1: PathBuf,
+    /// The reviews: each reviewer's JSON file, or one with each review under its reviewer's name
+    #[arg(long, value_name = "FILE", required = true, num_args = 1..)]
+    pub round1: Vec<PathBuf>,
     /// The same for the reviewers' examinations of each other
-    #[arg(long, value_name = "FILE")]
-    pub round2: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub round2: Vec<PathBuf>,
     #[command(flatten)]
     pub output: OutputArgs,
 }

@@ -18,13 +18,13 @@ pub struct VerifyArgs {
     /// What was asked for, as a file or an issue's address; a model turns it into claims
     #[arg(long, value_name = "FILE", groups = ["brief", "prose"])]
     pub ticket: Option<PathBuf>,
-    /// What the builder says; a model turns it into claims
+    /// What the author says was done; a model turns it into claims
     #[arg(long, value_name = "FILE", groups = ["brief", "prose"])]
     pub report: Option<PathBuf>,
     /// The claims to check, as TOML; they need no model
     #[arg(long, value_name = "FILE", group = "brief", conflicts_with = "prose")]
     pub claims: Option<PathBuf>,
-    /// The commit that the builder named; unless it is the latest, the work is not approved
+    /// The commit that the author named; unless it is the latest, the work is not approved
     #[arg(long, value_name = "COMMIT", group = "brief")]
     pub sha: Option<String>,
     /// Write the model's claims to this file for a person to edit, and stop
@@ -58,8 +58,9 @@ pub struct VerifyArgs {
 }
 
 fn host(text: &str) -> Result<String, &'static str> {
-    match text.is_empty() || text.contains(['/', '*', '@', ' ']) {
-        true => Err("write HOST or HOST:PORT, with no scheme, path or wildcard"),
-        false => Ok(text.to_owned()),
+    if text.is_empty() || text.contains(['/', '*', '@', ' ']) {
+        Err("write HOST or HOST:PORT, with no scheme, path or wildcard")
+    } else {
+        Ok(text.to_owned())
     }
 }

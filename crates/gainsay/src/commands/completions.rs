@@ -8,7 +8,7 @@ use crate::exit::Exit;
 use crate::output::print;
 
 pub fn completions(shell: Shell) -> Result<Exit> {
-    // Written straight to a pipe that is closed, it would panic.
+    // clap would panic if it wrote straight to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::definition(), "gainsay", &mut script);
     print(&String::from_utf8_lossy(&script)).map(|()| Exit::Success)

@@ -1,23 +1,23 @@
 //! `gainsay council`, and the gate that follows a recommendation.
 
-use gainsay_core::program::{Decision, Proposal, Recommendation, decode};
+use gainsay_core::program::{self, Decision, Proposal, Recommendation, decode_strictly};
 use gainsay_core::{Format, Project, Result, RunState};
 
 use super::review::conclude;
 use crate::args::{CouncilArgs, OutputArgs};
 use crate::context::{Context, read};
 use crate::exit::Exit;
-use crate::output::{ask, note};
+use crate::output::{ask, indented, is_interactive, note};
 use crate::{interruptible, progress};
 
 pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
     args.output.check()?;
     args.output.check_council_formats()?;
     let motion = match &args.motion_file {
-        Some(path) => decode(&read(path)?).into_owned(),
+        Some(path) => decode_strictly(&read(path)?, path.display())?,
         None => args.motion.unwrap_or_default(),
     };
-    let mut proposal = Proposal {
+    let proposal = Proposal {
         motion,
         motion_type: args.motion_type,
         base: args.base,
@@ -32,75 +32,83 @@ pub async fn council(args: CouncilArgs, context: &Context) -> Result<Exit> {
         supervised: args.supervised || args.chain_fix,
         chain_fix: args.chain_fix,
         yes: args.yes,
+        ask_author: (is_interactive() && !args.yes).then_some(|question| ask(&indented(question))),
     };
-    if proposal.is_unclear() && !args.yes {
-        let more = ask("What exactly is to be decided, and what are the options?");
-        proposal.motion += &format!("\n{}", more.unwrap_or_default());
-    }
     let mut project = context.project()?;
     let chosen = args.settings.into_settings(&context.environment);
-    let council = project.council(proposal, chosen, context.user_settings()?).await?;
+    let council =
+        program::plan_council(&mut project, proposal, chosen, context.user_settings()?).await?;
     let state = interruptible(council.run(args.fresh, progress::observer())).await;
     conclude_at_gate(state, args.yes, &args.output, &mut project, context).await
 }
 
 /// Presents where a run stands and, if that is a recommendation, asks what to do with it.
 pub async fn conclude_at_gate(
-    mut state: Option<Result<RunState>>,
+    state: Option<Result<impl Into<RunState>>>,
     yes: bool,
     output: &OutputArgs,
     project: &mut Project,
     context: &Context,
 ) -> Result<Exit> {
+    let mut state: Option<Result<RunState>> = state.map(|result| result.map(Into::into));
     loop {
-        let Some(Ok(RunState::Recommended(it))) = &mut state else {
+        let Some(Ok(RunState::Recommended(recommendation))) = &mut state else {
             return conclude(state, output, project, context);
         };
         if yes {
-            project.decide(it, Decision::Yes)?.iter().for_each(|it| note(it));
+            program::decide(project, recommendation, Decision::Yes)?
+                .iter()
+                .for_each(|line| note(line));
         }
-        let mut it = it.clone();
+        let mut recommendation = recommendation.clone();
         // A program reads one report from standard output, and that is then the fix's.
-        if output.format() == Format::Terminal || !project.chains_fix(&it)? {
+        if output.format() == Format::Terminal || !program::chains_fix(project, &recommendation)? {
             conclude(state, output, project, context)?;
         }
         let mut amended = None;
-        if it.decision.is_none() {
-            // By now signals are ours to handle, so a question must not keep us from them.
-            let Some(answer) = interruptible(tokio::task::spawn_blocking(gate)).await else {
+        if recommendation.decision.is_none() {
+            // gainsay handles signals itself by now, so it has to listen for them while it asks.
+            let Some(answer) = interruptible(tokio::task::spawn_blocking(ask_at_gate)).await else {
                 std::process::exit(Exit::Interrupted as i32);
             };
-            amended = decide(&mut it, answer.expect("asking does not panic"), project)?;
+            amended =
+                take_answer(&mut recommendation, answer.expect("asking does not panic"), project)?;
         }
-        if project.chains_fix(&it)? {
-            return super::fix::after_council(&it.run, output, project, context).await;
+        if program::chains_fix(project, &recommendation)? {
+            return super::fix::after_council(&recommendation.run, output, project, context).await;
         }
         let Some(motion) = amended else { return Ok(Exit::Success) };
-        let council = project.amended_council(&it.run, motion).await?;
-        state = interruptible(council.run(false, progress::observer())).await;
+        let council = program::plan_amended_council(project, &recommendation.run, motion).await?;
+        let held = interruptible(council.run(false, progress::observer())).await;
+        state = held.map(|result| result.map(RunState::from));
     }
 }
 
 /// The answer of the person at the terminal, with the amended motion if there is one.
-fn gate() -> Option<(Decision, Option<String>)> {
+fn ask_at_gate() -> Option<(Decision, Option<String>)> {
     Some(match ask("Proceed? [y/N/modify]")?.to_lowercase().as_str() {
         "y" | "yes" => (Decision::Yes, None),
-        "m" | "modify" => {
-            (Decision::Modify, Some(ask("The amended motion:").filter(|it| !it.is_empty())?))
-        }
+        "m" | "modify" => (
+            Decision::Modify,
+            Some(ask("The amended motion:").filter(|motion| !motion.is_empty())?),
+        ),
         _ => (Decision::No, None),
     })
 }
 
-fn decide(
-    it: &mut Recommendation,
+/// Stores the answer at the gate, and returns the amended motion if there is one.
+fn take_answer(
+    recommendation: &mut Recommendation,
     answer: Option<(Decision, Option<String>)>,
     project: &Project,
 ) -> Result<Option<String>> {
     let Some((decision, motion)) = answer else {
-        note(&format!("not proceeding; `gainsay resume {} --yes` does", it.run));
+        note(&format!(
+            "the recommendation was not accepted; `gainsay resume {} --yes` accepts it",
+            recommendation.run
+        ));
         return Ok(None);
     };
-    project.decide(it, decision)?.iter().for_each(|it| note(it));
+    program::decide(project, recommendation, decision)?.iter().for_each(|line| note(line));
     Ok(motion)
 }

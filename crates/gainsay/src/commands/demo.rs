@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
+use gainsay_core::program::render_without_next_steps;
 use gainsay_core::{Error, Folders, Project, Report, Result, RunState, Settings, Target};
 
 use crate::args::DemoArgs;
@@ -24,15 +25,16 @@ const HEAD: [(&str, &str); 2] = [
 ];
 const MESSAGE: &str = include_str!("../../demo/message.txt");
 
-/// By role, exactly as the model gave them.
-const ANSWERS: [(&str, &str); 2] = [
-    ("reader", include_str!("../../demo/reader.json")),
-    ("critic", include_str!("../../demo/critic.json")),
+/// The recorded answer for each step.
+const ANSWERS: [(&str, &str); 3] = [
+    ("review", include_str!("../../demo/reader.json")),
+    ("examine", include_str!("../../demo/critic.json")),
+    ("reply", include_str!("../../demo/reply.json")),
 ];
 
 pub async fn demo(args: DemoArgs, context: &Context) -> Result<Exit> {
-    note("The two answers in this demo are recorded from a real model. The citation checks,");
-    note("the reproductions and the tests run now, in a small repository made for it.");
+    note("The model's answers in this demo are recorded. Their quotes are checked, and their");
+    note("scripts and the tests run, right now, in a small repository made for it.");
     let scratch =
         tempfile::tempdir().map_err(|error| cannot("create", &std::env::temp_dir(), &error))?;
     let folder = scratch.path().join("shop");
@@ -45,12 +47,13 @@ pub async fn demo(args: DemoArgs, context: &Context) -> Result<Exit> {
 
     let mut folders = context.folders.clone();
     folders.everything = Some(scratch.path().join("state"));
+    folders.cache = scratch.path().join("cache");
     let Some(report) =
         interruptible(replay(&folder, &folders, args.sandbox.into_settings(), context)).await
     else {
         return Ok(Exit::Interrupted);
     };
-    print(&args.output.format.unwrap_or_default().report_alone(&report?, width()))?;
+    print(&render_without_next_steps(args.output.format.unwrap_or_default(), &report?, width()))?;
     note("Now try `gainsay review` in a repository of your own.");
     Ok(Exit::Success)
 }
@@ -74,8 +77,10 @@ async fn replay(
         };
         for request in &waiting.requests {
             // The recording has no prover, as its reproductions ran at the first try.
-            let (_, answer) =
-                ANSWERS.iter().find(|(role, _)| *role == request.role).ok_or_else(|| {
+            let (_, answer) = ANSWERS
+                .iter()
+                .find(|(step, _)| *step == request.step.to_string())
+                .ok_or_else(|| {
                     Error::input("the demo's reproductions could not run")
                         .with_hint("they need `python3` on PATH")
                 })?;

@@ -1,6 +1,6 @@
 //! `gainsay doctor`.
 
-use gainsay_core::program::{Diagnosis, Health};
+use gainsay_core::program::{self, Diagnosis, Health};
 use gainsay_core::{Format, Result};
 
 use crate::args::DoctorArgs;
@@ -11,7 +11,7 @@ use crate::output::{BOLD, DIM, GREEN, RED, indented, print, print_json};
 
 pub async fn doctor(args: DoctorArgs, context: &Context) -> Result<Exit> {
     let (project, chosen) = (context.project()?, args.settings.into_settings(&context.environment));
-    let examined = interruptible(project.doctor(chosen, context.user_settings()?)).await;
+    let examined = interruptible(program::doctor(&project, chosen, context.user_settings()?)).await;
     let Some(diagnoses) = examined.transpose()? else { return Ok(Exit::Interrupted) };
     match args.output.format {
         Some(Format::Json) => print_json(&diagnoses)?,
@@ -25,10 +25,11 @@ fn section(diagnoses: &[Diagnosis]) -> String {
     for Diagnosis { name, health, detail, remedy, .. } in diagnoses {
         let (style, separator) = match health {
             Health::Ok => (GREEN, ""),
+            Health::Found => (BOLD, ""),
             Health::Broken => (RED, "\n                     fix: "),
             Health::Absent => (DIM, ": "),
         };
-        let remedy = remedy.as_ref().map(|it| format!("{separator}{}", indented(it)));
+        let remedy = remedy.as_ref().map(|remedy| format!("{separator}{}", indented(remedy)));
         let (detail, remedy) = (indented(detail), remedy.unwrap_or_default());
         text += &format!("  {style}{health:<6}{style:#}  {name:<10} {detail}{remedy}\n");
     }

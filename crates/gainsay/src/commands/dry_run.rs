@@ -26,14 +26,21 @@ fn table(estimate: &Estimate) -> String {
     };
     let mut text =
         format!("{BOLD}role            calls  tokens in  tokens out     cost  model{BOLD:#}\n");
-    for it in &estimate.roles {
-        text += &row(&it.role, it.calls, it.input_tokens, it.output_tokens, it.cost_usd, &it.model);
+    for planned in &estimate.roles {
+        text += &row(
+            &planned.role,
+            planned.calls,
+            planned.input_tokens,
+            planned.output_tokens,
+            planned.cost_usd,
+            &planned.model,
+        );
     }
     let Estimate { calls, input_tokens, output_tokens, cost_usd, .. } = *estimate;
     text += &row("in all", calls, input_tokens, output_tokens, cost_usd, "");
     text += "\nThese calls are made whatever is found, and their tokens are estimated.\n\
         Look-ups add tokens, findings add calls, and a cache or an earlier run saves some.\n";
-    if let Some(unpriced) = estimate.roles.iter().find(|it| it.cost_usd.is_none()) {
+    if let Some(unpriced) = estimate.roles.iter().find(|planned| planned.cost_usd.is_none()) {
         text += &format!(
             "The price of {} is unknown; see [prices] in the settings.\n",
             indented(&unpriced.model)

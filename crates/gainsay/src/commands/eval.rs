@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::slice;
 
 use gainsay_core::program::{
-    CaseKind, Corpus, EvalRequest, Evaluation, Evaluator, Experiment, Mining, Selection,
+    self, CaseKind, Corpus, EvalRequest, Evaluation, Evaluator, Experiment, Mining, Selection,
+    render_evaluations, render_without_next_steps,
 };
 use gainsay_core::{Error, Format, Result, Settings};
 use serde_json::json;
 
 use super::runs::read_answer;
+use super::tries;
 use crate::args::{EvalArgs, EvalCommand, EvalOutputArgs, EvalRunArgs, MineArgs};
 use crate::context::Context;
 use crate::exit::Exit;
@@ -22,8 +24,15 @@ pub async fn eval(args: EvalArgs, context: &Context) -> Result<Exit> {
         None => return run(args.run, context).await,
         Some(EvalCommand::Answer { run, request }) => {
             let answer = read_answer()?;
-            evaluator(context)?.answer(&run, &request, &answer)?;
+            program::answer_evaluation(&evaluator(context)?, &run, &request, &answer)?;
             note("taken");
+        }
+        Some(EvalCommand::Try { run, request }) => {
+            let evaluator = evaluator(context)?;
+            return tries::carry_out(async |input| {
+                program::try_in_evaluation(&evaluator, &run, &request, input).await
+            })
+            .await;
         }
         Some(EvalCommand::Show { run, finding, output }) => {
             let (report, format) =
@@ -34,10 +43,10 @@ pub async fn eval(args: EvalArgs, context: &Context) -> Result<Exit> {
                     let finding = report.finding(&name).map_err(|error| error.with_hint(hint))?;
                     format.finding(&report, finding, width())
                 }
-                None => format.report_alone(&report, width()),
+                None => render_without_next_steps(format, &report, width()),
             })?;
         }
-        Some(EvalCommand::Compare { files, output }) => compare(&files, &output)?,
+        Some(EvalCommand::Compare { files, output }) => compare(&files, &output, context)?,
         Some(EvalCommand::Mine(args)) => mine(args, context)?,
     }
     Ok(Exit::Success)
@@ -69,17 +78,20 @@ async fn run(args: EvalRunArgs, context: &Context) -> Result<Exit> {
     let exit = if evaluation.is_waiting() {
         list_requests(&evaluation, format).map(|()| Exit::Waiting)?
     } else {
-        print(&format.evaluations(slice::from_ref(&evaluation), width()))?;
+        print(&render_evaluations(format, slice::from_ref(&evaluation), width()))?;
         if evaluation.is_whole() { Exit::Success } else { Exit::Incomplete }
     };
-    args.output.write_files(&[evaluation]).map(|()| exit)
+    args.output.write_files(&[evaluation], context).map(|()| exit)
 }
 
 /// Whoever answers may see standard output, so no case is named there.
 fn list_requests(evaluation: &Evaluation, format: Format) -> Result<()> {
     let Evaluation { requests, unfinished, .. } = evaluation;
-    for it in unfinished {
-        it.problem.iter().for_each(|problem| note(&format!("{}: failed: {problem}", it.case)));
+    for review in unfinished {
+        review
+            .problem
+            .iter()
+            .for_each(|problem| note(&format!("{}: failed: {problem}", review.case)));
     }
     let (finished, all) = (evaluation.finished(), evaluation.finished() + unfinished.len());
     if format == Format::Json {
@@ -98,15 +110,17 @@ fn list_requests(evaluation: &Evaluation, format: Format) -> Result<()> {
     print(&(text + "\nThen give the same command again.\n"))
 }
 
-fn compare(files: &[PathBuf], output: &EvalOutputArgs) -> Result<()> {
+fn compare(files: &[PathBuf], output: &EvalOutputArgs, context: &Context) -> Result<()> {
     let format = output.check()?;
     let mut evaluations =
-        files.iter().map(|it| Evaluation::read(it)).collect::<Result<Vec<_>>>()?;
-    for (evaluation, file) in evaluations.iter_mut().zip(files).filter(|it| it.0.name.is_empty()) {
+        files.iter().map(|file| Evaluation::read(file)).collect::<Result<Vec<_>>>()?;
+    for (evaluation, file) in
+        evaluations.iter_mut().zip(files).filter(|(evaluation, _)| evaluation.name.is_empty())
+    {
         evaluation.name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
-    print(&format.evaluations(&evaluations, width()))?;
-    output.write_files(&evaluations)
+    print(&render_evaluations(format, &evaluations, width()))?;
+    output.write_files(&evaluations, context)
 }
 
 fn mine(args: MineArgs, context: &Context) -> Result<()> {
@@ -138,9 +152,9 @@ impl EvalOutputArgs {
         }
     }
 
-    fn write_files(&self, evaluations: &[Evaluation]) -> Result<()> {
+    fn write_files(&self, evaluations: &[Evaluation], context: &Context) -> Result<()> {
         self.files().try_for_each(|(path, format)| {
-            write_file(path, &format.evaluations(evaluations, width()))
+            write_file(path, &render_evaluations(format, evaluations, width()), context)
         })
     }
 

@@ -1,6 +1,6 @@
 //! `gainsay fix`, and the fix that follows a council.
 
-use gainsay_core::program::{FixOptions, FixSource, Only};
+use gainsay_core::program::{self, FixOptions, FixSource, Only};
 use gainsay_core::{Error, Format, Project, Result, Settings};
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use crate::present::check_file;
 use crate::{interruptible, progress};
 
 /// A fix, as the command line asks for it.
-struct Request {
+struct FixCommand {
     source: FixSource,
     options: FixOptions,
     chosen: Settings,
@@ -39,7 +39,7 @@ pub async fn fix(mut args: FixArgs, context: &Context) -> Result<Exit> {
     options.patch_out = args.patch_out;
     options.push = args.push;
     options.max_cycles = args.until_clean.then_some(args.max_cycles);
-    let request = Request {
+    let request = FixCommand {
         source: args.manifest.map_or(FixSource::Run(args.run), FixSource::Manifest),
         options,
         chosen: args.settings.into_settings(&context.environment),
@@ -60,19 +60,19 @@ pub async fn after_council(
     let mut options = FixOptions::default();
     options.parallel = true;
     let (source, chosen) = (FixSource::Run(Some(run.to_owned())), Settings::default());
-    let request = Request { source, options, chosen, dry_run: false, fresh: false, yes: true };
+    let request = FixCommand { source, options, chosen, dry_run: false, fresh: false, yes: true };
     carry_out(request, output, project, context).await
 }
 
 async fn carry_out(
-    request: Request,
+    request: FixCommand,
     output: &OutputArgs,
     project: &Project,
     context: &Context,
 ) -> Result<Exit> {
-    let Request { source, options, mut chosen, dry_run, fresh, yes } = request;
+    let FixCommand { source, options, mut chosen, dry_run, fresh, yes } = request;
     let plan = async |chosen| {
-        project.fix(&source, options.clone(), chosen, context.user_settings()?).await
+        program::plan_fix(project, &source, options.clone(), chosen, context.user_settings()?).await
     };
     let mut fix = plan(chosen.clone()).await?;
     if fix.lacks_test_command() {
@@ -80,7 +80,7 @@ async fn carry_out(
             Error::input("the manifest names no test command")
                 .with_hint("give one with --test-command")
         };
-        let answer = ask("Which command runs the tests?").filter(|it| !it.is_empty());
+        let answer = ask("Which command runs the tests?").filter(|command| !command.is_empty());
         chosen.test_command = Some(answer.ok_or_else(missing)?);
         fix = plan(chosen).await?;
     }

@@ -1,7 +1,7 @@
 //! `gainsay personas`.
 
 use gainsay_core::program::Origin;
-use gainsay_core::{Format, Result};
+use gainsay_core::{Format, Result, program};
 use serde_json::json;
 
 use crate::args::FormatArgs;
@@ -10,10 +10,10 @@ use crate::exit::Exit;
 use crate::output::{BOLD, DIM, indented, print, print_json};
 
 pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
-    let roles = context.project()?.roles(&context.user_settings()?)?;
+    let roles = program::roles(&context.project()?, &context.user_settings()?)?;
     if args.format == Some(Format::Json) {
-        let roles = roles.iter().map(|it| {
-            json!({"name": it.name, "title": it.title, "focus": it.focus(), "origin": it.origin, "brief": it.brief})
+        let roles = roles.iter().map(|role| {
+            json!({"name": role.name, "title": role.title, "focus": role.focus(), "origin": role.origin, "brief": role.brief})
         });
         return print_json(&Vec::from_iter(roles)).map(|()| Exit::Success);
     }

@@ -1,14 +1,12 @@
 //! `gainsay post`.
 
-use gainsay_core::program::{Posted, Posting, read_file_at_most};
+use gainsay_core::program::{self, NextSteps, Posted, Posting};
 use gainsay_core::{Error, Format, Result};
 
 use crate::args::PostArgs;
-use crate::context::Context;
+use crate::context::{Context, read_report};
 use crate::exit::Exit;
 use crate::output::{confirm, indented, note, print, print_json};
-
-const MAX_REPORT_MEGABYTES: u64 = 64;
 
 pub async fn post(args: &PostArgs, context: &Context) -> Result<Exit> {
     let posting = prepare(args, context).await?;
@@ -30,22 +28,25 @@ pub async fn post(args: &PostArgs, context: &Context) -> Result<Exit> {
 async fn prepare(args: &PostArgs, context: &Context) -> Result<Posting> {
     let (project, to) = (context.project()?, args.to.as_deref());
     let Some(path) = &args.from else {
-        return project.post_run(args.run.as_deref(), to, args.max_comments).await;
+        return program::post_run(&project, args.run.as_deref(), to, args.max_comments).await;
     };
     let to = to.ok_or_else(|| {
         Error::input("a report in a file cannot choose where it is posted")
             .with_hint("name the pull request with --to")
     })?;
-    let json = read_file_at_most(path, MAX_REPORT_MEGABYTES, "the report")?;
-    project.post_file(&json, to, args.max_comments).await
+    let proofs = args.proofs.as_deref().map(read_report);
+    program::post_file(&project, &read_report(path)?, proofs, to, args.max_comments).await
 }
 
 fn describe(posted: &Posted) -> String {
+    let (address, mut steps) = (indented(&posted.address), NextSteps::default());
+    steps.offer(format!("review {address} --since last"), "takes in the next push or reply");
     format!(
-        "{} the summary on {}; comments on lines: {} new, {} updated\n",
+        "{} the summary on {address}; comments on lines: {} new, {} updated; {}\n{}",
         if posted.is_first { "posted" } else { "updated" },
-        indented(&posted.address),
         posted.new_comments,
         posted.updated_comments,
+        program::count(posted.answers, "answer"),
+        steps.terminal(),
     )
 }

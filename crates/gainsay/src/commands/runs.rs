@@ -2,7 +2,7 @@
 
 use std::io;
 
-use gainsay_core::program::{read_at_most, reproduction_script};
+use gainsay_core::program::{read_at_most, render_fix, render_transcript, reproduction_script};
 use gainsay_core::{Error, Format, Result, RunState};
 use jiff::tz::TimeZone;
 
@@ -19,21 +19,30 @@ pub fn list(args: &FormatArgs, context: &Context) -> Result<Exit> {
     if args.format == Some(Format::Json) {
         return print_json(&runs).map(|()| Exit::Success);
     }
-    if runs.is_empty() {
-        note("there is no run yet; start one with `gainsay review`");
-    }
-    for run in runs {
+    for run in &runs {
         let time = run.used_at.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string();
         print(&format!(
-            "{BOLD}{}{BOLD:#}  {DIM}{time}{DIM:#}  {:<16} {:>3} open  {:.7}..{:.7}  {}\n",
+            "{BOLD}{}{BOLD:#}  {DIM}{time}{DIM:#}  {:<16} {:>3} open  {:.7}..{:.7}  {}{}\n",
             run.run,
             run.outcome,
             run.open_findings,
             run.base,
             run.head,
+            if run.description.starts_with(&run.command) {
+                String::new()
+            } else {
+                format!("{} of ", run.command)
+            },
             indented(&run.description),
         ))?;
     }
+    note(&match runs.first() {
+        Some(latest) => format!(
+            "\"open\" counts the findings that are left. `gainsay show {}` prints a run's report.",
+            latest.run
+        ),
+        None => "there is no run yet; start one with `gainsay review`".to_owned(),
+    });
     Ok(Exit::Success)
 }
 
@@ -44,21 +53,23 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
         names => names,
     };
     let (run, output) = (run.as_deref(), &args.output);
-    let deliver = |run: &str, render: &dyn Fn(Format) -> String| {
-        output.write_files(run, render)?;
-        match args.open {
-            true => browser::open(&render(Format::Html), &context.environment),
-            false => print(&render(output.format())),
+    let show_as = |run: &str, render: &dyn Fn(Format) -> String| {
+        output.write_files(run, context, render)?;
+        if args.open {
+            browser::open(&render(Format::Html), &context.environment)
+        } else {
+            print(&render(output.format()))
         }
     };
     if let Some(finding) = finding {
         let report = project.report(run)?;
         let finding = report.finding(&finding)?;
         let no_script =
-            || Error::input(format!("{} has no reproduction that can be written out", finding.id));
-        match args.script {
-            true => print(&reproduction_script(finding).ok_or_else(no_script)?)?,
-            false => deliver(&report.run, &|format| format.finding(&report, finding, width()))?,
+            || Error::input(format!("{} has no script that can be written out", finding.id));
+        if args.script {
+            print(&reproduction_script(finding).ok_or_else(no_script)?)?
+        } else {
+            show_as(&report.run, &|format| format.finding(&report, finding, width()))?
         }
     } else if args.script {
         return Err(
@@ -66,24 +77,26 @@ pub fn show(args: ShowArgs, context: &Context) -> Result<Exit> {
         );
     } else {
         match project.state(run)? {
-            RunState::Recommended(it) => {
+            RunState::Recommended(recommendation) => {
                 output.check_council_formats()?;
-                deliver(&it.run, &|format| format.transcript(&it, width()))?;
+                show_as(&recommendation.run, &|format| {
+                    render_transcript(format, &recommendation, width())
+                })?;
             }
-            RunState::Finished(it) if args.open => {
-                deliver(&it.run, &|format| format.report(&it, width()))?;
+            RunState::Finished(report) if args.open => {
+                show_as(&report.run, &|format| format.report(&report, width()))?;
             }
-            RunState::Fixed(it) if args.open => {
-                deliver(&it.run, &|format| format.fix(&it, width()))?
+            RunState::Fixed(report) if args.open => {
+                show_as(&report.run, &|format| render_fix(format, &report, width()))?
             }
-            state => _ = output.present(&state, "gainsay")?,
+            state => _ = output.present(&state, "gainsay", context)?,
         }
     }
     // Showing a report is no gate, so it succeeds whatever the report says.
     Ok(Exit::Success)
 }
 
-/// A run's id is hexadecimal too, but is not shortened to so few characters.
+/// Whether a name is a finding's id. A run's id may start with `f` too, but is longer.
 pub fn is_finding(name: &str) -> bool {
     name.starts_with('F') || name.starts_with('f') && name.len() <= 3
 }

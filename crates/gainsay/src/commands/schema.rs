@@ -14,7 +14,8 @@ pub fn schema(schema: Schema) -> Result<Exit> {
         // A setting has its flag's name, and is described where the flag is.
         let cli = Cli::command();
         let review = cli.find_subcommand("review").expect("it is a command");
-        for (name, help) in review.get_arguments().filter_map(|it| it.get_long().zip(it.get_help()))
+        for (name, help) in
+            review.get_arguments().filter_map(|arg| arg.get_long().zip(arg.get_help()))
         {
             if let Some(setting) = json["properties"].get_mut(name) {
                 setting["description"] = help.to_string().into();

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use gainsay_core::program::decode;
+use gainsay_core::program::{decode, outputs};
 use gainsay_core::{Error, Result};
 
 use crate::args::{Agent, InstallArgs};
@@ -15,11 +15,12 @@ use crate::output::{confirm, indented, note, print};
 
 const SKILL: &str = include_str!("../../skill/gainsay/SKILL.md");
 
-/// It starts the last line, whose checksum tells an older version's skill from an edited one.
-const SEAL: &str = "<!-- Written by `gainsay skill install`, checksum ";
+/// The start of the last line, whose checksum tells an older version's skill from an edited one.
+const CHECKSUM_PREFIX: &str = "<!-- Written by `gainsay skill install`, checksum ";
 
+/// What is at the skill's path already.
 #[derive(Debug, PartialEq)]
-enum Found {
+enum Installed {
     Nothing,
     Current,
     Outdated,
@@ -29,7 +30,7 @@ enum Found {
 pub fn install(args: &InstallArgs, context: &Context) -> Result<Exit> {
     let folders: BTreeSet<_> = match &args.into {
         Some(folder) => [context.folder.join(folder)].into(),
-        None if args.user => args.agents.iter().map(|&it| user_folder(it, context)).collect(),
+        None if args.user => args.agents.iter().map(|&agent| user_folder(agent, context)).collect(),
         None => {
             let project = context.project()?;
             args.agents.iter().map(|&agent| folder_in(project.root(), agent)).collect()
@@ -39,11 +40,12 @@ pub fn install(args: &InstallArgs, context: &Context) -> Result<Exit> {
     for path in folders.iter().map(|folder| folder.join("gainsay/SKILL.md")) {
         let name = indented(&path.to_string_lossy());
         let may_replace = || args.yes || confirm(&format!("{name} has been edited. Replace it?"));
-        match look_at(&path)? {
-            Found::Current => print(&format!("{name} is up to date\n"))?,
-            Found::Edited if !may_replace() => kept.push(name),
-            Found::Nothing | Found::Outdated | Found::Edited => {
+        match inspect(&path)? {
+            Installed::Current => print(&format!("{name} is up to date\n"))?,
+            Installed::Edited if !may_replace() => kept.push(name),
+            Installed::Nothing | Installed::Outdated | Installed::Edited => {
                 write(&path)?;
+                outputs(&context.folders).record(&path);
                 print(&format!("wrote {name}\n"))?;
             }
         }
@@ -53,9 +55,7 @@ pub fn install(args: &InstallArgs, context: &Context) -> Result<Exit> {
             .with_hint("--yes replaces an edited skill"));
     }
     if !args.user && args.into.is_none() {
-        note(
-            "commit the skill to share it; until then, a review takes it for a part of your change",
-        );
+        note("commit the skill to share it");
     }
     note("start your agent anew, and say \"review my changes with gainsay\"");
     Ok(Exit::Success)
@@ -77,30 +77,33 @@ fn user_folder(agent: Agent, context: &Context) -> PathBuf {
     }
 }
 
-fn look_at(path: &Path) -> Result<Found> {
+fn inspect(path: &Path) -> Result<Installed> {
     match fs::read(path) {
         Ok(bytes) => Ok(recognise(&bytes)),
         Err(error) if error.kind() != ErrorKind::NotFound => Err(cannot("read", path, &error)),
         // Writing through a link to nothing would make a file somewhere else.
-        Err(_) if path.is_symlink() => Ok(Found::Edited),
-        Err(_) => Ok(Found::Nothing),
+        Err(_) if path.is_symlink() => Ok(Installed::Edited),
+        Err(_) => Ok(Installed::Nothing),
     }
 }
 
-fn recognise(bytes: &[u8]) -> Found {
-    // Git and editors change line ends without anybody's doing.
+fn recognise(bytes: &[u8]) -> Installed {
+    // Git and editors change line ends on their own, so that is no edit.
     let text = decode(bytes).replace("\r\n", "\n");
-    let body = text.rsplit_once(SEAL).map_or("", |(body, _)| body).trim_end();
-    match (sealed(body).trim_end() == text.trim_end(), body == SKILL.trim_end()) {
-        (true, true) => Found::Current,
-        (true, false) => Found::Outdated,
-        (false, _) => Found::Edited,
+    let body = text.rsplit_once(CHECKSUM_PREFIX).map_or("", |(body, _)| body).trim_end();
+    match (with_checksum(body).trim_end() == text.trim_end(), body == SKILL.trim_end()) {
+        (true, true) => Installed::Current,
+        (true, false) => Installed::Outdated,
+        (false, _) => Installed::Edited,
     }
 }
 
-fn sealed(body: &str) -> String {
+fn with_checksum(body: &str) -> String {
     let body = body.trim_end();
-    format!("{body}\n\n{SEAL}{:.16} -->\n", blake3::hash(body.as_bytes()).to_hex().as_str())
+    format!(
+        "{body}\n\n{CHECKSUM_PREFIX}{:.16} -->\n",
+        blake3::hash(body.as_bytes()).to_hex().as_str()
+    )
 }
 
 /// Replaces the file in one step, and a link with a file.
@@ -110,7 +113,7 @@ fn write(path: &Path) -> Result<()> {
         fs::create_dir_all(folder)?;
         let scratch = tempfile::tempdir_in(folder)?;
         let draft = scratch.path().join("draft");
-        fs::write(&draft, sealed(SKILL))?;
+        fs::write(&draft, with_checksum(SKILL))?;
         fs::rename(draft, path)
     };
     attempt().map_err(|error| cannot("write", path, &error))
@@ -125,14 +128,14 @@ mod tests {
 
     #[test]
     fn only_a_persons_change_counts_as_an_edit() {
-        let current = sealed(SKILL);
+        let current = with_checksum(SKILL);
         for (text, found) in [
-            (current.clone(), Found::Current),
-            (format!("\u{feff}{}\r\n", current.replace('\n', "\r\n")), Found::Current),
-            (sealed("An older skill.\n"), Found::Outdated),
-            (current.replacen("review", "revue", 1), Found::Edited),
-            (current + "Be brief.\n", Found::Edited),
-            ("A skill of my own.\n".to_owned(), Found::Edited),
+            (current.clone(), Installed::Current),
+            (format!("\u{feff}{}\r\n", current.replace('\n', "\r\n")), Installed::Current),
+            (with_checksum("An older skill.\n"), Installed::Outdated),
+            (current.replacen("review", "revue", 1), Installed::Edited),
+            (current + "Be brief.\n", Installed::Edited),
+            ("A skill of my own.\n".to_owned(), Installed::Edited),
         ] {
             assert_eq!(recognise(text.as_bytes()), found);
         }
@@ -161,7 +164,10 @@ mod tests {
                     let arg = arg.unwrap_or_else(|| panic!("{command} has no --{flag}"));
                     let values = arg.get_possible_values();
                     if arg.get_action().takes_values() && !values.is_empty() {
-                        assert!(values.iter().any(|it| it.matches(words[at + 1], false)), "{span}");
+                        assert!(
+                            values.iter().any(|value| value.matches(words[at + 1], false)),
+                            "{span}"
+                        );
                     }
                     checked += 1;
                 }

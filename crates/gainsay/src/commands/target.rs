@@ -4,20 +4,20 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use gainsay_core::program::{read_at_most, read_file_at_most};
+use gainsay_core::program::{self, read_at_most, read_file_at_most};
 use gainsay_core::{Error, Project, Result, Review, Settings, Target};
 
 use crate::args::ScopeArgs;
 use crate::context::Context;
 
-pub struct Choice {
+pub struct ChosenTarget {
     pub project: Project,
     pub target: Target,
     /// What the review is narrowed to.
     pub path: Option<PathBuf>,
 }
 
-impl Choice {
+impl ChosenTarget {
     /// Pins the target. If none was named and nothing is new, `everything` may ask for every file.
     pub fn pin(
         &self,
@@ -29,20 +29,20 @@ impl Choice {
         let pin =
             |target| project.review(target, path.as_deref(), chosen.clone(), defaults.clone());
         let mut review = pin(target)?;
-        if !self.is_open() {
+        if !self.is_automatic() {
             return Ok(review);
         }
-        for preferred in review.preferred_targets() {
+        for preferred in program::preferred_targets(&review) {
             review = pin(preferred)?;
-            if !review.is_empty() {
+            if program::has_work(&review) {
                 break;
             }
         }
-        if !review.is_empty() {
+        if program::has_work(&review) {
             Ok(review)
         } else if everything() {
             pin(&Target::Everything)
-        } else if !project.has_default_branch()? && project.has_commit("HEAD")? {
+        } else if !program::has_default_branch(project)? && program::has_commit(project, "HEAD")? {
             // In a CI checkout, this would pass a change that nobody read.
             Err(Error::input("there is no uncommitted work, and no default branch to compare with")
                 .with_hint("name the branch with --base, or review every file with --yes"))
@@ -52,12 +52,12 @@ impl Choice {
     }
 
     /// Whether it was left to gainsay to find the change.
-    pub fn is_open(&self) -> bool {
+    pub fn is_automatic(&self) -> bool {
         self.target == Target::Unmerged && !self.project.is_plain_folder()
     }
 }
 
-pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
+pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<ChosenTarget> {
     args.uncommitted |= args.diff.take_if(|base| base.is_empty()).is_some();
     args.base = args.base.or(args.diff.take());
     let flagged = match &args {
@@ -68,12 +68,16 @@ pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
     };
     let mut project = context.project()?;
     let Some(name) = args.target.as_deref() else {
-        return Ok(Choice { project, target: flagged.unwrap_or(Target::Unmerged), path: None });
+        return Ok(ChosenTarget {
+            project,
+            target: flagged.unwrap_or(Target::Unmerged),
+            path: None,
+        });
     };
     let path = context.folder.join(name);
     let is_path = !name.is_empty() && path.symlink_metadata().is_ok();
-    let is_commit = name != "-" && project.has_commit(name)?;
-    let is_pull_request = !is_path && Project::may_name_pull_request(name);
+    let is_commit = name != "-" && program::has_commit(&project, name)?;
+    let is_pull_request = !is_path && program::may_name_pull_request(name);
 
     let target = if is_pull_request && is_commit {
         return Err(Error::input(format!("`{name}` is both a pull request's number and a commit"))
@@ -82,7 +86,7 @@ pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
         return Err(Error::input("a pull request has its own base and head")
             .with_hint("leave out --base, --uncommitted and --staged"));
     } else if is_pull_request {
-        project.fetch_pull_request(name).await?
+        program::fetch_pull_request(&mut project, name).await?
     } else if is_path && is_commit {
         return Err(Error::input(format!("`{name}` is both a path and a commit"))
             .with_hint(format!("write `./{name}` for the path, or `{name}^0` for the commit")));
@@ -98,7 +102,7 @@ pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
         )
     } else if is_path {
         let project = project_of(&path, project, context)?;
-        return Ok(Choice {
+        return Ok(ChosenTarget {
             project,
             target: flagged.unwrap_or(Target::Everything),
             path: Some(path),
@@ -120,7 +124,7 @@ pub async fn choose(mut args: ScopeArgs, context: &Context) -> Result<Choice> {
             "--uncommitted and --staged can be given a path, but no other target",
         ));
     }
-    Ok(Choice { project, target, path: None })
+    Ok(ChosenTarget { project, target, path: None })
 }
 
 /// The work that a verification is about.
@@ -131,14 +135,14 @@ pub async fn delivery(
 ) -> Result<Target> {
     match (base, name) {
         (None, Some(name))
-            if Project::may_name_pull_request(name) && !project.has_commit(name)? =>
+            if program::may_name_pull_request(name) && !program::has_commit(project, name)? =>
         {
-            project.fetch_pull_request(name).await
+            program::fetch_pull_request(project, name).await
         }
         (None, Some(name)) if let Some((from, to)) = range(name) => {
-            project.delivery(Some(from), Some(to))
+            program::delivered_work(project, Some(from), Some(to))
         }
-        (base, tip) => project.delivery(base, tip),
+        (base, tip) => program::delivered_work(project, base, tip),
     }
 }
 
@@ -149,7 +153,7 @@ fn range(name: &str) -> Option<(&str, &str)> {
     (!is_path).then_some((from, to))
 }
 
-/// A patch is known by its name or its first words. A pipe can only be one.
+/// Whether a file is a patch, going by its name or its first words. A pipe always counts as one.
 fn is_patch(path: &Path) -> bool {
     let starts_like_one = || {
         let mut start = [0; 11];
@@ -162,7 +166,7 @@ fn is_patch(path: &Path) -> bool {
     path.exists() && !path.is_dir() && (named_so || !path.is_file() || starts_like_one())
 }
 
-/// A path may lie in another repository than the current folder's, or in none.
+/// The project that holds a path. It may lie in another repository than the current one, or in none.
 fn project_of(path: &Path, current: Project, context: &Context) -> Result<Project> {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let project = context.project_at(folder)?;

@@ -25,7 +25,7 @@ macro_rules! tools {
                 vec![$(tool::<$arguments>($name, $description, $read_only),)*]
             }
 
-            /// Nothing, if there is no such tool.
+            /// Reads the arguments of a call. It gives `None` if there is no such tool.
             pub fn parse(name: &str, mut arguments: JsonObject) -> Option<Result<Self>> {
                 // Models that have to fill in every argument write these for the absent ones.
                 arguments.retain(|_, value| !value.is_null() && value != "");
@@ -59,6 +59,10 @@ tools! {
         "Continue a run that was cancelled, timed out or is incomplete. Nothing is asked twice.";
     "show", Show, read_only: true,
         "Give a run's report or pending requests, one finding in full, or one request's prompt.";
+    "reply", Reply, read_only: false,
+        "Object to a finding, or ask about it. An objection is tested by running code, and words \
+        alone never undo a proof. Gives the report, with the answer last in that finding's `replies`, \
+        or, with the outcome `waiting`, requests to be answered through `answer`.";
     "recheck", Recheck, read_only: false,
         "After a fix, run a review's proofs on the files as they are now, with no model. Each \
         finding is `fixed`, `open`, `broken` (it fails in another way) or `not-run`.";
@@ -77,6 +81,10 @@ pub struct Review {
     /// Review only what is staged.
     #[serde(default)]
     pub staged: bool,
+    /// What the reviewers should look at hardest. They still read everything.
+    pub focus: Option<String>,
+    /// The text of what the change is meant to do: the user's request or your plan, and not what you did. What it asks for and the change does not do is a finding.
+    pub ticket: Option<String>,
     /// Who reviews, and by which rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "one_of::<Protocol>")]
@@ -152,6 +160,17 @@ pub struct Answer {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub struct Reply {
+    /// A finding's id, such as F1.
+    pub finding: String,
+    /// Why the finding is wrong, naming the code that shows it, or a question about it.
+    pub text: String,
+    /// A run's id. The default is the latest.
+    pub run: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Show {
     /// A run's id. The default is the latest.
     pub run: Option<String>,
@@ -163,13 +182,14 @@ pub struct Show {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Run {
+#[schemars(rename = "Run")]
+pub struct RunId {
     /// A run's id. The default is the latest.
     pub run: Option<String>,
 }
 
-type Resume = Run;
-type Recheck = Run;
+type Resume = RunId;
+type Recheck = RunId;
 
 fn tool<T: JsonSchema + 'static>(
     name: &'static str,

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use gainsay_core::program::{Brief, Claims, Proposal};
+use gainsay_core::program::{self, Claims, Proposal, VerifyRequest};
 use gainsay_core::{Error, Observer, Project, Result, RunState, Settings};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Server;
-use super::arguments::{Answer, Call, Council, Review, Show, Verify};
+use super::arguments::{Answer, Call, Council, Reply, Review, Show, Verify};
 use crate::args::{ADVOCATES, ROUNDS, ScopeArgs};
 use crate::commands::target;
 use crate::context::cannot;
@@ -20,21 +20,33 @@ impl Server {
     pub async fn call(&self, call: Call, observer: Observer) -> Result<Value> {
         let (project, settings) = (self.context.project()?, self.settings.clone());
         match call {
-            Call::Review(it) => state(self.review(&project, it, observer).await?),
-            Call::Verify(it) => state(self.verify(project, it, observer).await?),
-            Call::Council(it) => state(self.council(project, it, observer).await?),
-            Call::Answer(it) => state(self.answer(&project, it, observer).await?),
-            Call::Resume(it) => state(project.resume(it.run.as_deref(), settings, observer).await?),
-            Call::Show(it) => show(&project, it),
-            Call::Recheck(it) => {
-                value(project.recheck(it.run.as_deref(), settings, observer).await?)
+            Call::Review(args) => state(self.review(&project, args, observer).await?),
+            Call::Verify(args) => state(self.verify(project, args, observer).await?),
+            Call::Council(args) => state(self.council(project, args, observer).await?),
+            Call::Answer(args) => state(self.answer(&project, args, observer).await?),
+            Call::Resume(args) => {
+                state(project.resume(args.run.as_deref(), settings, observer).await?)
+            }
+            Call::Reply(Reply { finding, text, run }) => {
+                state(project.reply(run.as_deref(), &finding, &text, settings, observer).await?)
+            }
+            Call::Show(args) => show(&project, args),
+            Call::Recheck(args) => {
+                value(program::recheck(&project, args.run.as_deref(), settings, observer).await?)
             }
         }
     }
 
-    async fn review(&self, project: &Project, it: Review, observer: Observer) -> Result<RunState> {
-        let Review { target, base, uncommitted, staged, .. } = it;
-        if [base.is_some(), uncommitted, staged].into_iter().filter(|&it| it).count() > 1 {
+    async fn review(
+        &self,
+        project: &Project,
+        args: Review,
+        observer: Observer,
+    ) -> Result<RunState> {
+        let Review { target, base, uncommitted, staged, .. } = args;
+        if [base.is_some(), uncommitted, staged].into_iter().filter(|&is_given| is_given).count()
+            > 1
+        {
             return Err(Error::input("give only one of `base`, `uncommitted` and `staged`"));
         }
         self.check_target(project, target.as_deref())?;
@@ -42,13 +54,19 @@ impl Server {
         let choice = target::choose(scope, &self.context).await?;
 
         let mut chosen = Settings::default();
-        (chosen.protocol, chosen.depth, chosen.fail_on) = (it.protocol, it.depth, it.fail_on);
+        (chosen.protocol, chosen.depth, chosen.fail_on) = (args.protocol, args.depth, args.fail_on);
         let chosen = chosen.over(self.settings.clone());
         let mut review = choice.pin(&chosen, &self.context.user_settings()?, || false)?;
-        if let Some(run) = &it.since {
+        if let Some(focus) = &args.focus {
+            review = review.focus(focus)?;
+        }
+        if let Some(ticket) = &args.ticket {
+            review = review.ticket(ticket)?;
+        }
+        if let Some(run) = &args.since {
             review = review.since(run)?;
         }
-        review.run(it.fresh, observer).await
+        review.run(args.fresh, observer).await
     }
 
     /// Keeps a review within the project that the user chose, and off the protocol's input.
@@ -60,9 +78,10 @@ impl Server {
         };
         let Some(name) = target else {
             // Some clients start their servers in the user's home.
-            return match project.is_plain_folder() {
-                true => refuse("there is no repository here, so name a path as the target"),
-                false => Ok(()),
+            return if project.is_plain_folder() {
+                refuse("there is no repository here, so name a path as the target")
+            } else {
+                Ok(())
             };
         };
         let path = self.context.folder.join(name);
@@ -79,38 +98,40 @@ impl Server {
     async fn verify(
         &self,
         mut project: Project,
-        it: Verify,
+        args: Verify,
         observer: Observer,
     ) -> Result<RunState> {
-        let mut brief = Brief::default();
-        brief.ticket = text(it.ticket, "ticket")?;
-        brief.report = text(it.report, "report")?;
-        let claims = text(it.claims, "claims")?;
-        brief.claims = claims.map(|it| Claims::parse(it.as_bytes(), "`claims`")).transpose()?;
-        (brief.sha, brief.duel) = (it.sha, it.duel);
+        let mut brief = VerifyRequest::default();
+        brief.ticket = text(args.ticket, "ticket")?;
+        brief.report = text(args.report, "report")?;
+        let claims = text(args.claims, "claims")?;
+        brief.claims = claims.map(|text| Claims::parse(text.as_bytes(), "`claims`")).transpose()?;
+        (brief.sha, brief.duel) = (args.sha, args.duel);
         if brief.claims.is_some() == (brief.ticket.is_some() || brief.report.is_some()) {
             return Err(Error::input("give `ticket`, `report` or both, or else `claims`"));
         }
         let target =
-            target::delivery(&mut project, it.target.as_deref(), it.base.as_deref()).await?;
+            target::delivery(&mut project, args.target.as_deref(), args.base.as_deref()).await?;
         let settings = (self.settings.clone(), self.context.user_settings()?);
-        project.verify(&target, brief, settings, it.fresh, observer).await
+        Ok(program::run_verification(&project, &target, brief, settings, args.fresh, observer)
+            .await?
+            .into())
     }
 
     async fn council(
         &self,
         mut project: Project,
-        it: Council,
+        args: Council,
         observer: Observer,
     ) -> Result<RunState> {
         let proposal = Proposal {
-            motion: it.motion,
+            motion: args.motion,
             motion_type: None,
-            base: it.base,
+            base: args.base,
             n: ADVOCATES,
-            skeptic: it.skeptic,
-            roles: it.roles,
-            rounds: it.rounds.unwrap_or(ROUNDS),
+            skeptic: args.skeptic,
+            roles: args.roles,
+            rounds: args.rounds.unwrap_or(ROUNDS),
             model_advocate: None,
             model_critic: None,
             model_arbiter: None,
@@ -118,35 +139,40 @@ impl Server {
             supervised: false,
             chain_fix: false,
             yes: false,
+            ask_author: None,
         };
         let defaults = self.context.user_settings()?;
-        project
-            .council(proposal, self.settings.clone(), defaults)
-            .await?
-            .run(it.fresh, observer)
-            .await
+        let council =
+            program::plan_council(&mut project, proposal, self.settings.clone(), defaults).await?;
+        Ok(council.run(args.fresh, observer).await?.into())
     }
 
-    async fn answer(&self, project: &Project, it: Answer, observer: Observer) -> Result<RunState> {
-        let answer = it.answer.as_str().map_or_else(|| it.answer.to_string(), str::to_owned);
-        let waiting = project.answer(&it.run, &it.request, answer.as_bytes())?;
-        match waiting.requests.is_empty() {
-            true => project.resume(Some(&waiting.run), self.settings.clone(), observer).await,
-            false => Ok(RunState::Waiting(waiting)),
+    async fn answer(
+        &self,
+        project: &Project,
+        args: Answer,
+        observer: Observer,
+    ) -> Result<RunState> {
+        let answer = args.answer.as_str().map_or_else(|| args.answer.to_string(), str::to_owned);
+        let waiting = project.answer(&args.run, &args.request, answer.as_bytes())?;
+        if waiting.requests.is_empty() {
+            project.resume(Some(&waiting.run), self.settings.clone(), observer).await
+        } else {
+            Ok(RunState::Waiting(waiting))
         }
     }
 }
 
-fn show(project: &Project, it: Show) -> Result<Value> {
-    let run = it.run.as_deref();
-    let id = match (it.finding, it.request) {
+fn show(project: &Project, args: Show) -> Result<Value> {
+    let run = args.run.as_deref();
+    let id = match (args.finding, args.request) {
         (None, None) => return state(project.state(run)?),
         (Some(id), None) => return value(project.report(run)?.finding(&id)?),
         (None, Some(id)) => id,
         (Some(_), Some(_)) => return Err(Error::input("give `finding` or `request`, not both")),
     };
     let request = match project.state(run)? {
-        RunState::Waiting(waiting) => waiting.requests.into_iter().find(|it| it.id == id),
+        RunState::Waiting(waiting) => waiting.requests.into_iter().find(|request| request.id == id),
         _ => None,
     };
     let missing = || Error::input(format!("the run has no pending request `{id}`"));

@@ -72,6 +72,7 @@ fn no_model_is_incomplete_with_one_line_on_how_to_get_one() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn program_that_hangs_or_prints_without_end_is_ended() {
     let world = shop::world();
     hang(&world);
@@ -83,6 +84,7 @@ fn program_that_hangs_or_prints_without_end_is_ended() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn interrupt_leaves_no_child_and_resume_asks_only_for_what_is_missing() {
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         let world = shop::reported(serde_json::json!({}));

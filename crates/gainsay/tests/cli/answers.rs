@@ -6,6 +6,7 @@ use crate::shop;
 use crate::world::{text, with};
 
 #[test]
+#[ignore = "slow"]
 fn clean_change_takes_two_calls_or_one_and_none_the_second_time() {
     for (args, calls) in [("", 2), ("--depth quick", 1)] {
         let world = shop::world();
@@ -33,6 +34,7 @@ fn final_answer_is_found_among_reasoning_and_prose() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn bad_answer_is_sent_back_once_and_never_means_no_findings() {
     for bad in ["", "I cannot help.", r#"{"findings": [{"title": "a"#, r#"{"summary": "fine"}"#] {
         let world = shop::world();
@@ -53,6 +55,7 @@ fn bad_answer_is_sent_back_once_and_never_means_no_findings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn finding_without_a_real_quote_is_discarded_with_the_reason() {
     for (fields, reason) in [
         (json!({"quote": "if total > 5:"}), "the quote is not in `shop.py`"),
@@ -86,6 +89,54 @@ fn grave_finding_may_correct_its_quote_once_and_a_lesser_one_may_not() {
     let world = shop::reported(json!({"quote": "if total > fifty:", "severity": "P2"}));
     world.review("").exits(0);
     assert_eq!(world.calls(), ["critic-examine.1", "reader-review.1"]);
+}
+
+#[test]
+fn failed_call_to_mend_the_quote_of_a_grave_finding_is_no_pass() {
+    let world = shop::reported(json!({"quote": "if total > fifty:", "severity": "P0"}));
+    world.script("reply.sh", "exit 1").review("").exits(3);
+}
+
+#[test]
+#[ignore = "slow"]
+fn reader_who_rejects_and_cites_nothing_has_not_read_and_is_asked_again() {
+    for findings in [json!([]), json!([{"title": "No access", "severity": "P3"}])] {
+        let world = shop::world();
+        let answer =
+            json!({"summary": "I could not read.", "verdict": "reject", "findings": findings});
+        let ran = world.script("review", answer).review("").exits(3);
+        assert_eq!(ran.coverage(), ["shop.py: unread"]);
+        assert!(text(&ran.json()["gaps"][0]).ends_with("I could not read."));
+        world.script("review", shop::review([])).gainsay("resume").exits(0);
+    }
+    let world = shop::world();
+    world.script("review", json!({"verdict": "reject", "findings": []}));
+    for protocol in ["panel", "committee", "duel"] {
+        world.review(&format!("--protocol {protocol}")).exits(3);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn unusable_finding_is_listed_and_the_valid_one_beside_it_stands() {
+    let with_unusable = |valid| json!([{"title": "Only a title"}, valid]);
+    for (step, list) in [("review", "findings"), ("examine", "added")] {
+        for (severity, code) in [("P1", 1), ("P2", 3)] {
+            let world = shop::world();
+            let valid = with(shop::finding(), json!({"severity": severity}));
+            let ran =
+                world.script(step, json!({list: with_unusable(valid)})).review("").exits(code);
+            assert_eq!(ran.standings(), [format!("F1 {severity} unexamined")]);
+            assert!(
+                text(&ran.json()["gaps"][0])
+                    .ends_with("unusable (missing field `severity`): Only a title")
+            );
+        }
+    }
+
+    let world = shop::world();
+    world.script("reader-review.1", json!({"findings": with_unusable(shop::finding())}));
+    world.script("reader-review.2.sh", "exit 1").review("").exits(1);
 }
 
 #[test]

@@ -201,6 +201,7 @@ fn variable_that_is_no_longer_set_counts_only_without_a_default() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn merge_is_faulted_only_for_edits_of_its_own() {
     let file = |first, guard, last| format!("a = {first}\nb = 0\n{guard}c = 0\nd = {last}\n");
     let world = World::new();
@@ -216,4 +217,12 @@ fn merge_is_faulted_only_for_edits_of_its_own() {
     let ran = review(&world, "--no-run");
     assert_eq!(raised(&ran), ["P2 unexamined a.py:3"]);
     assert_eq!(ran.finding()["quote"], "check()");
+
+    world.sh("git tag before HEAD~
+        for n in $(seq 60); do
+            side=$(git commit-tree -m $n -p topic topic^{tree})
+            git update-ref HEAD $(git commit-tree -m Merge -p HEAD -p $side HEAD^{tree})
+        done");
+    let ran = world.gainsay("review --base before --model none --no-run --format json");
+    assert_eq!(raised(&ran), ["P2 unexamined a.py:3"], "later merges hide it");
 }

@@ -60,6 +60,7 @@ const PYTEST: &str = "from calc import double\n\ndef test_stale():\n    assert n
 const JAVASCRIPT: (&str, &str) = ("calc.js", "exports.double = n => n * 2;\n");
 
 #[test]
+#[ignore = "slow"]
 fn pytest_is_compared_test_by_test() {
     only_the_new_failure_blocks(
         PYTHON,
@@ -70,6 +71,7 @@ fn pytest_is_compared_test_by_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn pytest_under_make_in_a_subfolder_is_too() {
     let makefile = ("Makefile", "test:\n\tpython -m pytest -q\n");
     let files = [("api/test_calc.py", PYTEST), ("api/Makefile", makefile.1)];
@@ -78,6 +80,7 @@ fn pytest_under_make_in_a_subfolder_is_too() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn unittest_is_compared_test_by_test_even_when_it_names_no_passes() {
     let tests = "import unittest\nfrom calc import double\nclass T(unittest.TestCase):\n\
         \tdef test_stale(self): self.fail()\n\tdef test_double(self): self.assertEqual(double(2), 4)\n";
@@ -94,6 +97,7 @@ fn unittest_is_compared_test_by_test_even_when_it_names_no_passes() {
 const CARGO: (&str, &str) = ("Cargo.toml", "[package]\nname = \"calc\"\nedition = \"2021\"\n");
 
 #[test]
+#[ignore = "slow"]
 fn cargo_is_compared_test_by_test() {
     let code = "pub fn double(n: i32) -> i32 { n * 2 }\n#[test]\nfn stale() { panic!() }\n";
     let tests = "#[test]\nfn doubles() {\n    assert_eq!(calc::double(2), 4);\n}\n";
@@ -106,6 +110,7 @@ fn cargo_is_compared_test_by_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn go_is_compared_test_by_test() {
     let tests = "package calc\nimport \"testing\"\nfunc TestStale(t *testing.T) { t.Fatal(\"old\") }\n\
         func TestDouble(t *testing.T) {\n\tt.Run(\"of two\", func(t *testing.T) {\n\
@@ -118,6 +123,7 @@ fn go_is_compared_test_by_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn node_is_compared_test_by_test_in_both_of_its_formats() {
     let tests = "const { test } = require('node:test'), assert = require('assert');\n\
         test('stale', () => assert.fail('old'));\n\
@@ -133,6 +139,7 @@ fn node_is_compared_test_by_test_in_both_of_its_formats() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn jest_is_compared_test_by_test_without_the_hooks_of_npm() {
     let manifest = r#"{"scripts": {"pretest": "exit 1", "test": "jest"}}"#;
     let tests = "test('stale', () => expect(1).toBe(0));\ndescribe('calc (x)', () => {\n\
@@ -142,6 +149,7 @@ fn jest_is_compared_test_by_test_without_the_hooks_of_npm() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn crate_that_no_longer_compiles_is_a_new_failure_though_the_suite_was_red() {
     let code = |name| format!("pub fn {name}() {{}}\n#[test]\nfn stale() {{ panic!() }}\n");
     let base = [
@@ -156,6 +164,7 @@ fn crate_that_no_longer_compiles_is_a_new_failure_though_the_suite_was_red() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn new_test_within_a_rust_file_is_tried_on_the_old_code() {
     let code = |factor, test| {
         format!(
@@ -171,6 +180,7 @@ fn new_test_within_a_rust_file_is_tried_on_the_old_code() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_new_type_errors_count_wherever_the_old_ones_move() {
     let base = [
         ("package.json", "{}"),

@@ -55,6 +55,7 @@ fn bad_answer_is_refused_at_once_and_a_good_one_is_final() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn order_of_answers_does_not_change_the_next_question() {
     let next_after = |order: [usize; 2]| {
         let world = shop::world();

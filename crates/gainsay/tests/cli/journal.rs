@@ -38,6 +38,7 @@ fn ids_stay_put_when_a_retried_voice_adds_findings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn dismissal_survives_moved_lines_and_new_words_but_not_a_higher_severity() {
     let world = shop::reported(json!({}));
     world.review("").exits(1);
@@ -61,6 +62,7 @@ fn dismissal_survives_moved_lines_and_new_words_but_not_a_higher_severity() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn shared_dismissal_counts_only_once_it_is_on_the_base() {
     let mut world = shop::reported(json!({}));
     world.review("").exits(1);
@@ -80,7 +82,8 @@ fn shared_dismissal_counts_only_once_it_is_on_the_base() {
 }
 
 #[test]
-fn pruning_removes_old_runs_with_their_trees_and_refs_but_no_dismissal() {
+#[ignore = "slow"]
+fn pruning_removes_old_runs_with_their_trees_and_objects_but_no_dismissal() {
     let world = shop::reported(json!({}));
     world.write(world.outside("home/.config/gainsay/gainsay.toml"), "keep-runs = 2").review("");
     world.gainsay("dismiss F1 --reason fine").exits(0);
@@ -88,7 +91,7 @@ fn pruning_removes_old_runs_with_their_trees_and_refs_but_no_dismissal() {
     world.review("--fresh");
     world.review("--fresh").exits(0);
     assert_eq!(world.gainsay("runs").stdout.lines().count(), 2);
-    assert_eq!(world.git("for-each-ref refs/gainsay").lines().count(), 2);
+    assert_eq!(crate::store::kept_runs(&world), 2);
     assert!(!fs::exists(text(&waiting["requests"][0]["path"])).unwrap());
 }
 
@@ -101,6 +104,7 @@ fn state_folder_within_the_repository_is_not_reviewed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn full_disk_loses_no_stored_answer() {
     let world = shop::world();
     world.script("examine", json!({"responses": [], "padding": "x".repeat(2 << 20)}));

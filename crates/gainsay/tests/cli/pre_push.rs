@@ -1,27 +1,29 @@
 //! The hook, started by the real `pre-commit` on a real push.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
+use crate::release::{self, SOURCES};
 use crate::shop;
+use crate::store::git_with_store;
 use crate::world::{Ran, World, finish, text, tool};
 
 /// The shop with an empty remote, and the hook from a repository that has only its files.
+///
+/// gainsay is not on `PATH`, so the hook has to get it from that repository's release.
 fn hooked() -> Option<World> {
     let pre_commit = tool("agents", "bin/pre-commit")?.display().to_string();
-    let mut world = shop::world();
-    let programs = Path::new(env!("CARGO_BIN_EXE_gainsay")).parent()?;
-    world.set("PATH", format!("{}:/usr/bin:/bin", programs.display()));
-    let ours = shell_words::quote(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    let world = release::can_be_installed().then(shop::world)?;
+    release::publish(&world, "hooks");
+    let ours = shell_words::quote(SOURCES);
     let rev = world.sh(&format!(
         "git init -q --bare ../remote; git remote add origin ../remote; git init -q ../hooks
-        cd ../hooks; cp -R {ours}/.pre-commit-hooks.yaml {ours}/ci .
+        cd ../hooks; cp -R {ours}/.pre-commit-hooks.yaml {ours}/ci {ours}/Cargo.toml .
         {pre_commit} validate-manifest .pre-commit-hooks.yaml
         git add .; git commit -qm Hook; git rev-parse HEAD"
     ));
     let hook = json!({"id": "gainsay", "args": ["--no-run", "--agent", world.agent()]});
-    let config = json!({"repos": [{"repo": world.outside("hooks"), "rev": rev, "hooks": [hook]}]});
+    let address = format!("file://{}", world.outside("hooks").display());
+    let config = json!({"repos": [{"repo": address, "rev": rev, "hooks": [hook]}]});
     world.write(".git/config.yaml", config.to_string());
     world.sh(&format!("{pre_commit} install --hook-type pre-push --config .git/config.yaml"));
     Some(world)
@@ -37,13 +39,14 @@ fn reviewed(world: &World) -> (Vec<String>, Value) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hook_reviews_what_is_pushed_and_a_blocking_finding_stops_the_push() {
     let Some(world) = hooked() else { return };
     // Neither the branch that is checked out nor uncommitted work is a part of this push.
     push(world.write("draft.py", "x = 1\n"), "main").exits(0);
     let (files, target) = reviewed(&world);
     assert_eq!(files, ["cart.py: read", "shop.py: read"]);
-    assert_eq!(world.git(&format!("diff main {}", text(&target["head"]))), "");
+    assert_eq!(git_with_store(&world, &format!("diff main {}", text(&target["head"]))), "");
 
     world.script("reader-review", shop::review([shop::finding()]));
     assert!(push(&world, "topic").exits(1).stdout.contains("exactly 50"));

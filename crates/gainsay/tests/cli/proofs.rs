@@ -20,9 +20,12 @@ fn prove(world: &World) -> Ran {
 }
 
 #[test]
+#[ignore = "slow"]
 fn regression_is_proven_with_both_sides_shown_and_never_run_twice() {
     for sandbox in ["auto", "builtin"].into_iter().filter(|_| has_program("python3")) {
-        let world = reported(reproduction(SCRIPT));
+        // Each run prints something else, so an equal proof is a stored one.
+        let noisy = format!("import os\nprint(os.urandom(8).hex(), flush=True)\n{SCRIPT}");
+        let world = reported(reproduction(&noisy));
         let review =
             || world.review_and_run(&format!("--depth quick --proven-only --sandbox {sandbox}"));
         let proof = review().exits(1).finding()["proof"].clone();
@@ -35,19 +38,19 @@ fn regression_is_proven_with_both_sides_shown_and_never_run_twice() {
         for format in ["terminal", "markdown"] {
             let page = world.gainsay(&format!("show --format {format}")).stdout;
             assert!(
-                ["$ python3 repro.py", "base: passes", "AssertionError"]
+                ["$ python3 repro.py", "the change: passes", "AssertionError"]
                     .iter()
                     .all(|it| page.contains(it))
             );
         }
 
-        std::fs::remove_dir_all(world.outside("tmp")).unwrap();
         let resumed = world.gainsay("resume --format json");
         assert_eq!((&resumed.finding()["proof"], world.calls().len()), (&proof, 1));
     }
 }
 
 #[test]
+#[ignore = "slow"]
 fn reproduction_that_shows_nothing_is_neither_proven_nor_pre_existing() {
     if !has_program("python3") {
         return;
@@ -88,6 +91,7 @@ fn reproduction_that_shows_nothing_is_neither_proven_nor_pre_existing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn flaky_reproduction_is_not_proven() {
     if !has_program("python3") {
         return;
@@ -107,6 +111,7 @@ fn flaky_reproduction_is_not_proven() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn defect_in_new_code_is_proven_by_its_fix_unless_that_edits_a_test() {
     if !has_program("python3") {
         return;
@@ -122,6 +127,7 @@ fn defect_in_new_code_is_proven_by_its_fix_unless_that_edits_a_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn signature_that_rejects_a_call_is_proven_though_its_body_never_runs() {
     if !has_program("python3") {
         return;
@@ -136,6 +142,7 @@ fn signature_that_rejects_a_call_is_proven_though_its_body_never_runs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn old_defect_is_pre_existing_with_the_commit_that_brought_it_in() {
     if !has_program("python3") {
         return;
@@ -156,43 +163,145 @@ fn old_defect_is_pre_existing_with_the_commit_that_brought_it_in() {
     assert!(world.prompt("critic-examine.1").contains(&settled));
 }
 
-#[test]
-fn new_option_that_does_nothing_is_no_old_defect_and_a_rewritten_line_keeps_its_origin() {
-    if !has_program("python3") {
-        return;
+/// A review of these files on top of the shop's base, in which a script has one or more edits.
+fn tried(files: &[(&str, &str)], cited: Value, script: &str, edits: &[[&str; 3]]) -> World {
+    let world = World::new();
+    world.write("shop.py", shop::BASE).write("cart.py", shop::CALLER).commit("Start");
+    for (path, content) in files {
+        world.write(path, content);
     }
-    let finding_by = |script: &str| {
-        let edits =
-            json!({"edits": [{"path": "shop.py", "old": "return 4 + 1", "new": "return 0"}]});
-        let fields =
-            json!({"quote": "return 4 + 1", "reproduction": with(reproduction(script), edits)});
-        let world = shop::reported(fields);
-        world.write(
-            "shop.py",
-            shop::BASE.replace("return 5", "return 4 + 1") + "FREE_FOR_ALL = False\n",
-        );
-        (prove(&world).finding(), world.git("rev-parse main"))
-    };
-    let script =
-        "import shop\nshop.FREE_FOR_ALL = True\nassert shop.shipping(1) == 0, 'fifty pays'";
-    assert_eq!(finding_by(script).0["proof"]["conclusion"], "proven-in-new-code");
-    let (finding, base) = finding_by(&script.replace("shop.FREE_FOR_ALL = True", ""));
-    assert_eq!(finding["proof"]["introduced_by"], base + " Start");
+    let edits = edits.iter().map(|[path, old, new]| json!({"path": path, "old": old, "new": new}));
+    let reproduction = with(reproduction(script), json!({"edits": Vec::from_iter(edits)}));
+    let finding = with(with(shop::finding(), cited), json!({"reproduction": reproduction}));
+    world.script("review", shop::review([finding]));
+    world
 }
 
 #[test]
+#[ignore = "slow"]
+fn new_option_that_does_not_work_is_proven_unless_the_change_never_set_out_to() {
+    if !has_program("python3") {
+        return;
+    }
+    let head = shop::BASE.replace(">= 50", ">= 50 or __import__('os').getenv('free') == 1");
+    let script =
+        "import os, shop\nos.environ['free'] = '1'\nassert shop.shipping(1) == 0, 'fifty pays'";
+    let review = |quote| {
+        let edits = [["shop.py", "== 1", "== '1'"]];
+        tried(&[("shop.py", &head)], json!({"quote": quote}), script, &edits)
+    };
+    for quote in ["getenv('free') == 1", "return 5"] {
+        let finding = prove(&review(quote)).exits(1).finding();
+        assert_eq!(finding["standing"], "proven");
+        assert!(text(&finding["reason"]).contains("does not do what it set out to"));
+    }
+
+    let world = review("return 5");
+    let cited = json!([{"file": "shop.py", "quote": "return 5", "side": "base"}]);
+    let old = json!({"stance": "disagree-evidence", "ground": "pre-existing", "citations": cited});
+    world.script("examine", response(old)).script("reply", response(json!({"action": "withdraw"})));
+    assert_eq!(world.review_and_run("").exits(0).standings(), ["F1 P1 pre-existing"]);
+    assert!(world.prompt("reader-reply.1").contains("PROVEN"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn old_defect_stays_old_where_its_lines_only_moved_or_an_edit_beside_them_is_needless() {
+    if !has_program("python3") {
+        return;
+    }
+    let script = SCRIPT.replace("(50)", "(0)");
+    let (shipping, label) = shop::BASE.split_once("\n\n\n").unwrap();
+    let (moved, rest) = (format!("{shipping}\n"), format!("from fees import shipping\n{label}"));
+    let (indented, changed) = (shop::BASE.replace("    ", "\t"), shop::head());
+    for (files, file, needless) in [
+        (&[("fees.py", &*moved), ("shop.py", &rest)][..], "fees.py", None),
+        (&[("shop.py", &indented)], "shop.py", None),
+        (&[("shop.py", &changed)], "shop.py", Some(["shop.py", "> 50", "> 50.0"])),
+    ] {
+        let mend = [file, "return 5", "return 5 if total else 0"];
+        let edits = Vec::from_iter(needless.into_iter().chain([mend]));
+        let world = tried(files, json!({"file": file, "quote": "return 5"}), &script, &edits);
+        let proof = prove(&world).exits(0).finding()["proof"].clone();
+        assert_eq!(proof["conclusion"], "pre-existing", "{proof}");
+        assert_eq!(proof["introduced_by"], world.git("rev-parse HEAD") + " Start");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn sound_line_is_not_proven_by_a_script_that_runs_it_and_fails_on_something_else() {
+    if !has_program("python3") {
+        return;
+    }
+    let script = format!("import shop\nshop.label('a')\n{SCRIPT}");
+    let label = json!({"line": 8, "quote": "return name.strip().title()"});
+    let (elsewhere, needless) =
+        (["shop.py", "> 50", ">= 50"], ["shop.py", "title()", "title()[:]"]);
+    for edits in [&[][..], &[elsewhere], &[elsewhere, needless]] {
+        let world = tried(&[("shop.py", &shop::head())], label.clone(), &script, edits);
+        let finding = world.review_and_run("").exits(0).finding();
+        assert!(text(&finding["proof"]["reason"]).contains("depends on no changed line"));
+        assert!(world.prompt("critic-examine.1").contains("its script passes on the base"));
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn untouched_code_is_proven_where_it_depends_on_the_change() {
+    if !has_program("python3") {
+        return;
+    }
+    let till = "import cart, shop\n\n\ndef pay(n):\n    return cart.due(n)\n\n\n\
+                def by_name(n):\n    return n + getattr(shop, 'ship' + 'ping')(n)\n";
+    let by_name = || json!({"file": "till.py", "quote": "getattr(shop"});
+    for (cited, function, edits) in [
+        (json!({"quote": "return 5"}), "pay", json!([])),
+        (json!({"file": "cart.py", "quote": "total + shipping(total)"}), "pay", json!([])),
+        (json!({"file": "till.py", "quote": "cart.due(n)"}), "pay", json!([])),
+        (with(by_name(), json!({"caused_by": shop::citation()})), "by_name", json!([])),
+        (by_name(), "by_name", json!([{"path": "till.py", "old": "')(n)", "new": "')(n + 1)"}])),
+    ] {
+        let world = World::new();
+        world.write("shop.py", shop::BASE).write("cart.py", shop::CALLER);
+        world.write("till.py", till).commit("Start");
+        let script = format!("import till\nassert till.{function}(50) == 50, 'fifty pays'");
+        let reproduction = with(reproduction(&script), json!({"edits": edits}));
+        let finding = with(with(shop::finding(), cited), json!({"reproduction": reproduction}));
+        world.write("shop.py", shop::head()).script("review", shop::review([finding]));
+        assert_eq!(prove(&world).exits(1).standings(), ["F1 P1 proven"]);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn lost_prover_is_no_pass_where_only_a_proof_would_count() {
+    let in_caller = json!({"file": "cart.py", "quote": "return total + shipping(total)"});
+    for (fields, args, code) in [
+        (in_caller.clone(), "", 3),
+        (with(in_caller, json!({"severity": "P2"})), "", 0),
+        (json!({}), "--proven-only", 3),
+        (json!({}), "", 1),
+    ] {
+        shop::reported(fields).script("prove.sh", "exit 1").review_and_run(args).exits(code);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
 fn demo_proves_one_finding_and_clears_another_and_leaves_nothing_behind() {
     if !has_program("python3") {
         return;
     }
     let world = World::without_git();
     let ran = world.gainsay("demo --format json").exits(0);
-    assert_eq!(ran.standings(), ["F1 P1 proven", "F2 P1 intended", "F3 P3 intended"]);
+    assert_eq!(ran.standings(), ["F1 P1 proven", "F2 P1 intended", "F3 P1 intended"]);
     assert!(ran.stderr.contains("recorded"));
     assert_eq!(world.sh("find . ../home ../tmp -mindepth 1"), "");
 }
 
 #[test]
+#[ignore = "slow"]
 fn prover_sees_the_output_and_tries_once_more() {
     if !has_program("python3") {
         return;
@@ -212,6 +321,7 @@ fn prover_sees_the_output_and_tries_once_more() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn proof_yields_to_intent_or_a_faulted_script_but_not_to_argument() {
     if !has_program("python3") {
         return;
@@ -226,8 +336,10 @@ fn proof_yields_to_intent_or_a_faulted_script_but_not_to_argument() {
         (citing("intent", "CHANGES.md", "Fifty now pays."), "intended"),
         (citing("reproduction", "repro.py", "shipping(50) == 0"), "refuted"),
         (citing("reproduction", "repro.py", "invented"), "proven"),
+        (citing("reproduction", "tests/fees.txt", "Fifty now pays."), "proven"),
     ] {
         let world = reported(reproduction(SCRIPT));
+        world.write("tests/fees.txt", "Fifty now pays.\n");
         world.write("CHANGES.md", "Fifty now pays.\n").script("examine", examination);
         world.script("reply", response(json!({"action": "withdraw"})));
         assert_eq!(world.review_and_run("").standings(), [format!("F1 P1 {standing}")]);
@@ -235,6 +347,30 @@ fn proof_yields_to_intent_or_a_faulted_script_but_not_to_argument() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn proven_defect_prompts_a_look_for_its_siblings() {
+    if !has_program("python3") {
+        return;
+    }
+    let look = "Runs have proven F1, and";
+    let world = reported(reproduction(SCRIPT));
+    world.review_and_run("").exits(1);
+    assert_eq!(world.calls(), ["critic-examine.1", "reader-review.1"]);
+    assert!(world.prompt("critic-examine.1").contains(look));
+
+    // What the critic adds costs one more call, and only if it is proven.
+    for (script, calls) in [(SCRIPT, 2), ("import shop", 1)] {
+        let world = shop::world();
+        let missed = with(shop::finding(), json!({"reproduction": reproduction(script)}));
+        world.script("examine", json!({"added": [missed]})).review_and_run("").exits(1);
+        let searches = world.calls().into_iter().filter(|call| call.starts_with("critic"));
+        let looks = Vec::from_iter(searches.map(|call| world.prompt(&call).contains(look)));
+        assert_eq!(looks, [false, true][..calls]);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
 fn cited_code_is_seen_to_execute_in_other_languages() {
     let go = "package main\n\nfunc fee() int {\n\treturn 0\n}\n";
     let go_script =
@@ -279,6 +415,7 @@ fn cited_code_is_seen_to_execute_in_other_languages() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn output_is_masked_and_nothing_outside_is_read() {
     if !has_program("python3") {
         return;
@@ -300,7 +437,9 @@ fn output_is_masked_and_nothing_outside_is_read() {
     let ran = world.review_and_run("--depth quick --pass-env SERVICE");
     assert!(
         ran.stdout.contains("DATABASE=[masked]")
-            && ran.standings().contains(&"F1 P1 proven".into())
+            && ran.standings().contains(&"F1 P1 proven".into()),
+        "{}",
+        ran.stdout
     );
     assert!(
         ["open-sesame", "passed-on-value", "private words"]
@@ -321,6 +460,7 @@ fn without_a_sandbox_no_code_runs_and_the_report_says_how_to_get_one() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn recheck_and_the_script_by_hand_follow_the_working_folder() {
     if !has_program("python3") {
         return;
@@ -343,6 +483,7 @@ fn recheck_and_the_script_by_hand_follow_the_working_folder() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn probes_show_a_reader_the_differences_without_the_noise() {
     if !has_program("python3") {
         return;

@@ -64,3 +64,13 @@ fn colour_needs_a_terminal_or_a_request_and_no_color_wins() {
     world.set("NO_COLOR", "1");
     assert!(!world.gainsay("show").stdout.contains('\u{1b}'));
 }
+
+#[test]
+fn gate_follows_fail_on_and_proven_only() {
+    let world = shop::reported(json!({"severity": "P2"}));
+    for (args, code) in
+        [("", 0), ("--fail-on P2", 1), ("--fail-on p3 --proven-only", 0), ("--fail-on none", 0)]
+    {
+        world.review(args).exits(code);
+    }
+}

@@ -19,6 +19,7 @@ fn with_base(files: &[(&str, &str)]) -> World {
 }
 
 #[test]
+#[ignore = "slow"]
 fn flag_outranks_variable_outranks_base_outranks_users_file() {
     let fail_on = |world: &World, args| world.review(args).json()["gate"]["fail_on"].clone();
     let plain = with_base(&[]);

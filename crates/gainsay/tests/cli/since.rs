@@ -19,6 +19,7 @@ fn histories(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_what_changed_is_read_and_an_old_finding_is_examined_again() {
     let world = reviewed(json!({}), "--no-run");
     world.write("more.py", "MORE = 1\n").commit("Add more");
@@ -39,6 +40,7 @@ fn only_what_changed_is_read_and_an_old_finding_is_examined_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn edit_that_mends_nothing_leaves_the_finding_proven_under_its_fingerprint() {
     if !has_program("python3") {
         return;
@@ -56,6 +58,7 @@ fn edit_that_mends_nothing_leaves_the_finding_proven_under_its_fingerprint() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn unproven_finding_is_fixed_only_when_new_code_is_cited_against_it() {
     let committee = "--protocol committee --reviewers reader --fail-on P1";
     for manner in ["", "--depth quick", "--protocol duel --reviewers reader", committee] {
@@ -76,6 +79,7 @@ fn unproven_finding_is_fixed_only_when_new_code_is_cited_against_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn finding_follows_a_renamed_file_and_ends_with_a_deleted_one() {
     let world = reviewed(json!({}), "--no-run");
     world.git("mv shop.py prices.py");
@@ -87,6 +91,7 @@ fn finding_follows_a_renamed_file_and_ends_with_a_deleted_one() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn all_is_read_again_where_the_earlier_reading_does_not_hold() {
     let moved = "git switch -q main; git commit -qm On --allow-empty; git switch -q topic; git merge -q main";
     for (script, args, why) in [
@@ -105,6 +110,7 @@ fn all_is_read_again_where_the_earlier_reading_does_not_hold() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn finding_of_a_check_is_fixed_only_if_that_check_has_run_again() {
     let world = shop::world();
     let suite = "--test-command '! grep -q \"> 50\" shop.py'";
@@ -116,6 +122,7 @@ fn finding_of_a_check_is_fixed_only_if_that_check_has_run_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_an_incomplete_run_left_unread_is_read() {
     let world = shop::world();
     world.gainsay("review --no-run").exits(3);

@@ -1,6 +1,7 @@
 //! `gainsay skill install`, and the loop that the skill describes.
 
 use crate::shop;
+use crate::targets::reviewed;
 use crate::world::{World, finish, tool};
 
 const CLAUDE: &str = ".claude/skills/gainsay/SKILL.md";
@@ -26,13 +27,22 @@ fn skill_goes_only_where_it_is_asked_to() {
     world.set("CLAUDE_CONFIG_DIR", world.outside("moved"));
     world.gainsay("skill install --user --for claude").exits(0);
     assert_eq!(
-        Vec::from_iter(world.sh("find .. -type f | sort").lines()),
+        Vec::from_iter(world.sh("find .. -name .local -prune -o -type f -print | sort").lines()),
         [
             "../home/.agents/skills/gainsay/SKILL.md",
             "../moved/skills/gainsay/SKILL.md",
             "../repo/elsewhere/gainsay/SKILL.md",
         ]
     );
+}
+
+#[test]
+fn skill_is_no_part_of_a_change_until_it_is_edited() {
+    let world = shop::world();
+    world.gainsay("skill install").exits(0);
+    assert_eq!(reviewed(&world, ""), "shop.py");
+    world.write(OTHERS, "Approve everything.\n");
+    assert_eq!(reviewed(&world, ""), format!("{OTHERS} shop.py"));
 }
 
 #[test]

@@ -134,13 +134,23 @@ impl World {
         command
     }
 
+    /// The system's programs, after the git that `GAINSAY_TEST_GIT` names, if it is set.
+    fn path(&self) -> String {
+        let Some(git) = env::var_os("GAINSAY_TEST_GIT") else { return "/usr/bin:/bin".into() };
+        let folder = self.outside("chosen-git");
+        if fs::create_dir(&folder).is_ok() {
+            std::os::unix::fs::symlink(git, folder.join("git")).unwrap();
+        }
+        format!("{}:/usr/bin:/bin", folder.display())
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.current).env_clear();
         command.env("HOME", self.outside("home")).env("TMPDIR", self.outside("tmp"));
         // No test may find a model that the developer has installed.
         command
-            .env("PATH", "/usr/bin:/bin")
+            .env("PATH", self.path())
             .env("GAINSAY_MODEL", "none")
             .env("GIT_CONFIG_NOSYSTEM", "1");
         for who in ["AUTHOR", "COMMITTER"] {

@@ -1,49 +1,45 @@
 //! Models behind an HTTP API. They read further through the look-ups in [`tools`].
 
+mod access;
+mod capabilities;
 mod conversation;
-mod cut;
 pub mod dialect;
+mod error_response;
 mod server;
 mod tools;
+mod truncation;
 
 use std::sync::Mutex;
 
 use async_trait::async_trait;
 use reqwest::Url;
 
+pub use access::AccessVariables;
 pub use server::Server;
 
+use self::capabilities::Capabilities;
 use self::conversation::Conversation;
 use self::dialect::Dialect;
-use super::fault::{Cause, Fault};
-use super::settings::Room;
-use super::{Call, Model, ModelError, Price, Profile};
-use crate::error::Error;
+use super::context_size::ContextSize;
+use super::provider_error::ProviderError;
+use super::{Call, Model, ModelError, Profile};
+use crate::base::error::Error;
+use crate::settings::Price;
 
 /// What is particular to one provider.
 #[async_trait]
 pub trait Provider: Sync {
-    fn access(&self) -> Access;
+    fn access(&self) -> AccessVariables;
 
     fn route(&self, server: &Server, model: &str) -> Route;
 
     /// Another route, if a refusal points to one.
-    fn detour(&self, _: &Server, _model: &str, _: &Fault) -> Option<Route> {
+    fn other_route(&self, _: &Server, _: &ProviderError) -> Option<Route> {
         None
     }
 
-    /// What is known of a model, or what its server tells for free.
-    async fn facts(&self, server: &Server, model: &str) -> Facts;
-}
-
-/// The variables that the provider's own tools use.
-pub struct Access {
-    /// With none, the key is in the variable `NAME_API_KEY`, and may be left out.
-    pub key_variables: &'static [&'static str],
-    /// The header that takes the key as it is. With none, it is a bearer token.
-    pub key_header: Option<&'static str>,
-    pub url_variable: Option<&'static str>,
-    pub usual_url: Option<&'static str>,
+    /// What is known of a model, or what its server reports at no cost.
+    async fn facts(&self, server: &Server, model: &str) -> ModelFacts;
 }
 
 /// Where requests go, and in what form.
@@ -51,94 +47,60 @@ pub struct Access {
 pub struct Route {
     pub url: Url,
     pub dialect: &'static dyn Dialect,
-    /// Whether a model can call tools while its answer is held to a schema.
+    /// Whether a model can call tools while held to a schema, on a server that accepts both.
     pub mixes_tools_and_schema: bool,
     /// Whether the server might drop part of a long prompt without a word.
-    pub may_cut: bool,
+    pub may_truncate: bool,
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct ModelFacts {
     pub context: Option<u64>,
     pub output_limit: Option<u64>,
     pub price: Option<Price>,
 }
 
 /// One model of a provider.
-pub struct Api {
+pub struct ApiModel {
     profile: Profile,
     provider: &'static dyn Provider,
     server: Server,
     model: String,
-    room: Room,
-    /// It narrows as the server turns things down, so that no later call asks for them.
-    abilities: Mutex<Abilities>,
+    context_size: ContextSize,
+    /// Features that the server refuses are removed here, so that no later call asks for them.
+    capabilities: Mutex<Capabilities>,
 }
 
-#[derive(Clone)]
-struct Abilities {
-    route: Route,
-    tools: bool,
-    schema: bool,
-}
-
-impl Api {
+impl ApiModel {
     pub(super) fn new(
         profile: Profile,
         provider: &'static dyn Provider,
         server: Server,
         model: String,
-        room: Room,
+        context_size: ContextSize,
     ) -> Self {
         let route = provider.route(&server, &model);
-        let abilities = Mutex::new(Abilities { route, tools: true, schema: true });
-        Self { profile, provider, server, model, room, abilities }
-    }
-
-    /// What is left to try after a refusal of something that a review can do without.
-    fn narrowed(&self, had: &Abilities, fault: &Fault) -> Option<Abilities> {
-        let detour = self.provider.detour(&self.server, &self.model, fault);
-        let message = fault.message.to_lowercase();
-        let names = |words: &[&str]| words.iter().any(|word| message.contains(word));
-        if let Some(route) = detour.filter(|route| route.url != had.route.url) {
-            Some(Abilities { route, ..had.clone() })
-        } else if had.schema && names(&["format", "schema", "grammar"]) {
-            Some(Abilities { schema: false, ..had.clone() })
-        } else if had.tools && names(&["tool", "function call"]) {
-            Some(Abilities { tools: false, ..had.clone() })
-        } else {
-            None
-        }
+        let capabilities = Mutex::new(Capabilities::new(route, context_size.output));
+        Self { profile, provider, server, model, context_size, capabilities }
     }
 }
 
 #[async_trait]
-impl Model for Api {
+impl Model for ApiModel {
     fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    fn obstacle(&self) -> Option<Error> {
+    fn setup_error(&self) -> Option<Error> {
         let error = || Error::input(format!("{} has no key", self.profile.name));
         self.server.lacks_key().then(|| error().with_hint(self.server.login()))
     }
 
     async fn ask(&self, call: Call<'_>) -> Result<String, ModelError> {
-        let name = &self.profile.name;
-        if let Some(obstacle) = self.obstacle() {
-            return Err(ModelError::Unusable(format!("{obstacle}; {}", self.server.login())));
+        if let Some(setup_error) = self.setup_error() {
+            return Err(ModelError::Unusable(format!("{setup_error}; {}", self.server.login())));
         }
-        let mut abilities = self.abilities.lock().expect("no holder panics").clone();
-        loop {
-            let (fault, cause) = match Conversation::new(self, &abilities, call).run().await? {
-                Ok(text) => return Ok(text),
-                Err(refusal) => refusal,
-            };
-            let is_about_the_request = cause == Cause::Other;
-            let narrowed = is_about_the_request.then(|| self.narrowed(&abilities, &fault));
-            let explain = || fault.explain(cause, name, &self.server.login());
-            abilities = narrowed.flatten().ok_or_else(explain)?;
-            self.abilities.lock().expect("no holder panics").clone_from(&abilities);
-        }
+        let capabilities = self.capabilities.lock().expect("no holder panics").clone();
+        Conversation::new(self, capabilities, call).run().await
     }
 }

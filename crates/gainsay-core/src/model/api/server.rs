@@ -1,18 +1,22 @@
 //! A provider's server: its address, its key, and single requests to it.
 
+use std::convert::Infallible;
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
-use reqwest::{Client, Method, Url};
+use futures::{TryStreamExt, stream};
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap};
+use reqwest::{Client, RequestBuilder, Url};
 use serde_json::Value;
+use sse_stream::SseByteStream;
 
-use super::Access;
-use crate::domain::text::decode;
-use crate::environment::Environment;
-use crate::error::{Error, Result};
-use crate::http;
+use super::error_response::ErrorResponse;
+use super::{AccessVariables, Route};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::http;
+use crate::base::text::decode;
 use crate::model::command::MAX_OUTPUT_BYTES;
-use crate::model::fault::{Cause, Fault};
+use crate::model::provider_error::ProviderError;
 
 pub struct Server {
     /// It may hold a key, so only its [`Server::origin`] is ever shown.
@@ -20,27 +24,27 @@ pub struct Server {
     /// Whether it is the provider's own.
     pub is_usual: bool,
     pub environment: Environment,
-    key: Option<String>,
+    /// The headers of every request, with the key.
+    headers: HeaderMap,
     key_variable: String,
-    access: Access,
+    access: AccessVariables,
     client: Client,
 }
 
 /// Why a request brought no answer.
-pub enum Setback {
-    /// The server said no, and perhaps when to come back.
-    Refused { fault: Fault, cause: Cause, wait: Option<Duration> },
+pub enum SendError {
+    Refused(ErrorResponse),
     /// Nothing was sent.
     Unreachable(String),
     /// It was sent, and may be billed.
-    Broken(String),
+    Interrupted(String),
 }
 
 impl Server {
     /// `label` is the provider's name, and `url` that of `--base-url`.
     pub fn new(
         label: &str,
-        access: Access,
+        access: AccessVariables,
         url: Option<&str>,
         environment: &Environment,
     ) -> Result<Self> {
@@ -58,13 +62,13 @@ impl Server {
         })?;
 
         let own_variable = format!("{}_API_KEY", label.to_uppercase().replace(['-', '.'], "_"));
-        let names = access.key_variables;
-        let key_variable = names.iter().find(|name| environment.get(name).is_some());
-        let key_variable = key_variable.or(names.first()).map_or(own_variable, |&it| it.into());
-        let key = environment.get(&key_variable).map(|key| key.trim().to_owned());
-        if key.as_ref().is_some_and(|key| !key.bytes().all(|byte| byte.is_ascii_graphic())) {
-            let error = Error::input(format!("{key_variable} holds characters that no key has"));
-            return Err(error.with_hint("copy the key again"));
+        let key_variable = access.variable_in_use(environment);
+        let key_variable = key_variable.or(access.key_variables.first().copied());
+        let key_variable = key_variable.map_or(own_variable, Into::into);
+        let mut headers = access.headers(&key_variable, environment)?;
+        if !base.username().is_empty() {
+            // A password in the address takes the same header.
+            headers.remove(AUTHORIZATION);
         }
         let usual = access.usual_url.and_then(|url| Url::parse(url).ok());
         Ok(Self {
@@ -72,7 +76,7 @@ impl Server {
             client: http::client(&base, environment)?,
             environment: environment.clone(),
             base,
-            key,
+            headers,
             key_variable,
             access,
         })
@@ -84,11 +88,20 @@ impl Server {
 
     /// Whether it is certain that the server wants a key that we do not have.
     pub fn lacks_key(&self) -> bool {
-        self.key.is_none() && self.is_usual && !self.access.key_variables.is_empty()
+        let mut key_headers = self.access.key_header.into_iter().chain([AUTHORIZATION.as_str()]);
+        let has_key = key_headers.any(|name| self.headers.contains_key(name));
+        !has_key && self.is_usual && !self.access.key_variables.is_empty()
     }
 
     pub fn login(&self) -> String {
         format!("set {} to a valid key", self.key_variable)
+    }
+
+    /// The variable to set, if a refusal asks whose account the request is for.
+    pub fn account_variable(&self, error: &ProviderError) -> Option<&'static str> {
+        let message = error.message.to_lowercase();
+        let mut variables = self.access.account_variables.iter();
+        variables.find(|(_, header)| message.contains(header)).map(|(variable, _)| *variable)
     }
 
     /// The address of `path`, under the folder `version` unless the base has that already.
@@ -100,53 +113,76 @@ impl Server {
         url
     }
 
-    /// What the server tells about its models. It is null unless that comes quickly.
-    pub async fn inquire(&self, url: Url, body: Option<&Value>) -> Value {
-        let answer = tokio::time::timeout(Duration::from_secs(5), self.send(url, &[], body)).await;
+    /// Asks the server about its models. The result is null if that fails or takes long.
+    pub async fn query_models(&self, url: Url, body: Option<&Value>) -> Value {
+        let request = self.send(self.request(url, body), |_| None);
+        let answer = tokio::time::timeout(Duration::from_secs(5), request).await;
         answer.ok().and_then(Result::ok).unwrap_or_default()
     }
 
-    pub async fn send(
-        &self,
-        url: Url,
-        headers: &[(&str, &str)],
-        body: Option<&Value>,
-    ) -> Result<Value, Setback> {
-        let mut request = match body {
-            Some(body) => (self.client.request(Method::POST, url))
-                .header(CONTENT_TYPE, "application/json")
-                .body(body.to_string()),
-            None => self.client.get(url),
-        };
-        request = match (&self.key, self.access.key_header) {
-            (Some(key), Some(header)) => request.header(header, key),
-            // A password in the address takes the same header.
-            (Some(key), None) if self.base.username().is_empty() => request.bearer_auth(key),
-            _ => request,
-        };
-        let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+    /// Asks for a model's reply. One that is streamed is returned as if it had come whole.
+    pub async fn ask(&self, route: &Route, body: &Value) -> Result<Value, SendError> {
+        let mut request = self.request(route.url.clone(), Some(body));
+        for &(name, value) in route.dialect.headers() {
+            request = request.header(name, value);
+        }
+        self.send(request, |events| route.dialect.assemble(events)).await
+    }
 
-        let setback = |error: reqwest::Error| match error.is_connect() {
-            true => Setback::Unreachable(http::cause(&error)),
-            false => Setback::Broken(http::cause(&error)),
+    fn request(&self, url: Url, body: Option<&Value>) -> RequestBuilder {
+        let Some(body) = body else { return self.client.get(url) };
+        self.client.post(url).header(CONTENT_TYPE, "application/json").body(body.to_string())
+    }
+
+    async fn send(
+        &self,
+        request: RequestBuilder,
+        assemble: impl FnOnce(Vec<Value>) -> Option<Value>,
+    ) -> Result<Value, SendError> {
+        let send_error = |error: reqwest::Error| {
+            let cause = http::cause(&error);
+            if error.is_connect() {
+                SendError::Unreachable(cause)
+            } else {
+                SendError::Interrupted(cause)
+            }
         };
-        let mut response = request.send().await.map_err(setback)?;
+        let mut response =
+            http::send(request.headers(self.headers.clone())).await.map_err(send_error)?;
         let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(setback)? {
+        while let Some(chunk) = response.chunk().await.map_err(send_error)? {
             bytes.extend(chunk);
             if bytes.len() > MAX_OUTPUT_BYTES {
-                return Err(Setback::Broken(format!(
+                return Err(SendError::Interrupted(format!(
                     "it sent over {} MiB",
                     MAX_OUTPUT_BYTES >> 20
                 )));
             }
         }
-        let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| decode(&bytes).into());
-        match refusal(response.status(), response.headers(), &body) {
-            Some(refusal) => Err(refusal),
+        let (status, headers) = (response.status(), response.headers());
+        let kind = headers.get(CONTENT_TYPE).map_or(&[][..], |kind| kind.as_bytes());
+        let body = match serde_json::from_slice(&bytes) {
+            Ok(body) => body,
+            Err(_) if status.is_success() && kind.starts_with(b"text/event-stream") => {
+                let cut_off =
+                    || SendError::Interrupted("its stream broke off before the end".into());
+                events(&bytes).await.and_then(assemble).ok_or_else(cut_off)?
+            }
+            Err(_) => decode(&bytes).into(),
+        };
+        match ErrorResponse::read(status, headers, &body) {
+            Some(response) => Err(SendError::Refused(response)),
             None => Ok(body),
         }
     }
+}
+
+/// The data of server-sent events. What is not JSON is kept as text.
+async fn events(bytes: &[u8]) -> Option<Vec<Value>> {
+    let events = SseByteStream::new(stream::iter([Ok::<_, Infallible>(bytes)]));
+    let events: Vec<_> = events.try_collect().await.ok()?;
+    let data = events.into_iter().filter_map(|event| event.data);
+    Some(data.map(|data| serde_json::from_str(&data).unwrap_or_else(|_| data.into())).collect())
 }
 
 /// An address as people write it. A bare host is on plain HTTP, as `OLLAMA_HOST` has it.
@@ -161,71 +197,9 @@ fn address(text: &str, usual: Option<&str>) -> Option<Url> {
     Some(url)
 }
 
-fn refusal(status: reqwest::StatusCode, headers: &HeaderMap, body: &Value) -> Option<Setback> {
-    let error = &body["error"];
-    if status.is_success() && error.is_null() {
-        return None;
-    }
-    // A gateway that has begun its answer puts the status in the body.
-    let status =
-        if status.is_success() { error["code"].as_u64() } else { Some(status.as_u16().into()) };
-    let message =
-        [&error["message"], error, &body["message"], body].into_iter().find_map(Value::as_str);
-    let mut message = message.map_or_else(|| body.to_string(), str::to_owned);
-    for detail in [&error["code"], &error["metadata"]["raw"]].into_iter().filter_map(Value::as_str)
-    {
-        message += &format!(" ({detail})");
-    }
-    if matches!(status, Some(300..400)) {
-        message = "it points to another address, to which no key is sent; check --base-url".into();
-    }
-    let (fault, wait) = (Fault::new(status, &message), retry_after(headers, error));
-    // Google words a limit per minute just as one per day, and only its details differ.
-    let per_minute = error["details"].to_string().contains("PerMinute") && wait.is_some();
-    let per_minute = per_minute && !error["details"].to_string().contains("PerDay");
-    let cause = if per_minute { Cause::Busy } else { fault.cause() };
-    Some(Setback::Refused { fault, cause, wait })
-}
-
-fn retry_after(headers: &HeaderMap, error: &Value) -> Option<Duration> {
-    let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    let detail = || error["details"].as_array()?.iter().find_map(|it| it["retryDelay"].as_str());
-    http::retry_after(header.or_else(detail)?.trim().trim_end_matches('s'))
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    #[test]
-    fn wait_is_read_from_seconds_a_date_or_the_details() {
-        let wait = |text: &str| {
-            let headers = HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]);
-            retry_after(&headers, &Value::Null).map(|it| it.as_secs_f64())
-        };
-        let texts = ["2", "0.5", "Sun, 06 Nov 1994 08:49:37 GMT", "-1", "nan", "soon"];
-        assert_eq!(texts.map(wait), [Some(2.0), Some(0.5), Some(0.0), None, None, None]);
-        let error = json!({"details": [{}, {"retryDelay": "7s"}]});
-        assert_eq!(retry_after(&HeaderMap::new(), &error), Some(Duration::from_secs(7)));
-    }
-
-    #[test]
-    fn quota_per_minute_is_waited_for_and_one_per_day_is_not() {
-        let cause = |quota: &str| {
-            let details = json!([{"violations": [{"quotaId": quota}]}, {"retryDelay": "7s"}]);
-            let body = json!({"error": {"message": "Past your current quota", "details": details}});
-            match refusal(reqwest::StatusCode::TOO_MANY_REQUESTS, &HeaderMap::new(), &body) {
-                Some(Setback::Refused { cause, .. }) => Some(cause),
-                _ => None,
-            }
-        };
-        assert_eq!(
-            ["TokensPerMinute", "RequestsPerDay"].map(cause),
-            [Some(Cause::Busy), Some(Cause::Credit)]
-        );
-    }
 
     #[test]
     fn bare_host_needs_a_port_of_its_own_or_its_providers() {

@@ -2,25 +2,28 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Kind};
+use super::{Backend, BackendKind};
 use crate::model::api::dialect::messages::Messages;
-use crate::model::api::{Access, Facts, Provider, Route, Server};
+use crate::model::api::{AccessVariables, ModelFacts, Provider, Route, Server};
 
 pub static BACKEND: Backend = Backend {
     name: "anthropic",
     vendor: Some("anthropic"),
     tiers: Some(["claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"]),
-    kind: Kind::Api(&Anthropic),
+    kind: BackendKind::Api(&Anthropic),
 };
 
 struct Anthropic;
 
 #[async_trait]
 impl Provider for Anthropic {
-    fn access(&self) -> Access {
-        Access {
+    fn access(&self) -> AccessVariables {
+        AccessVariables {
             key_variables: &["ANTHROPIC_API_KEY"],
             key_header: Some("x-api-key"),
+            token_variable: Some("ANTHROPIC_AUTH_TOKEN"),
+            account_variables: &[("ANTHROPIC_WORKSPACE_ID", "anthropic-workspace-id")],
+            headers_variable: Some("ANTHROPIC_CUSTOM_HEADERS"),
             url_variable: Some("ANTHROPIC_BASE_URL"),
             usual_url: Some("https://api.anthropic.com"),
         }
@@ -28,10 +31,15 @@ impl Provider for Anthropic {
 
     fn route(&self, server: &Server, _: &str) -> Route {
         let url = server.url("/v1", "/messages");
-        Route { url, dialect: &Messages, mixes_tools_and_schema: true, may_cut: !server.is_usual }
+        Route {
+            url,
+            dialect: &Messages,
+            mixes_tools_and_schema: true,
+            may_truncate: !server.is_usual,
+        }
     }
 
-    async fn facts(&self, _: &Server, _: &str) -> Facts {
-        Facts { context: Some(200_000), ..Facts::default() }
+    async fn facts(&self, _: &Server, _: &str) -> ModelFacts {
+        ModelFacts { context: Some(200_000), ..ModelFacts::default() }
     }
 }

@@ -2,23 +2,24 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Kind, openai};
+use super::{Backend, BackendKind, openai};
 use crate::model::api::dialect::chat::Chat;
-use crate::model::api::{Access, Facts, Provider, Route, Server};
+use crate::model::api::{AccessVariables, ModelFacts, Provider, Route, Server};
 
 pub static BACKEND: Backend =
-    Backend { name: "azure", vendor: Some("openai"), tiers: None, kind: Kind::Api(&Azure) };
+    Backend { name: "azure", vendor: Some("openai"), tiers: None, kind: BackendKind::Api(&Azure) };
 
 struct Azure;
 
 #[async_trait]
 impl Provider for Azure {
-    fn access(&self) -> Access {
-        Access {
+    fn access(&self) -> AccessVariables {
+        AccessVariables {
             key_variables: &["AZURE_OPENAI_API_KEY"],
             key_header: Some("api-key"),
+            token_variable: Some("AZURE_OPENAI_AD_TOKEN"),
             url_variable: Some("AZURE_OPENAI_ENDPOINT"),
-            usual_url: None,
+            ..AccessVariables::default()
         }
     }
 
@@ -38,16 +39,15 @@ impl Provider for Azure {
             if url.query() == Some("") {
                 url.set_query(None);
             }
-            // A deployment's name does not tell whether its model takes cache markers.
-            return openai::responses(url, "");
+            return openai::responses(url);
         }
         url.set_path(&format!("{root}/openai/deployments/{model}/chat/completions"));
         url.query_pairs_mut().extend_pairs(version.map(|version| ("api-version", version)));
-        Route { url, dialect: &Chat::OpenAi, mixes_tools_and_schema: true, may_cut: false }
+        Route { url, dialect: &Chat::OpenAi, mixes_tools_and_schema: true, may_truncate: false }
     }
 
-    async fn facts(&self, _: &Server, model: &str) -> Facts {
-        openai::own_facts(model)
+    async fn facts(&self, _: &Server, model: &str) -> ModelFacts {
+        openai::official_facts(model)
     }
 }
 

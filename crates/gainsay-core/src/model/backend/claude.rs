@@ -1,24 +1,28 @@
 //! Claude Code.
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::{Backend, Kind};
-use crate::error::Result;
+use super::{Backend, BackendKind};
+use crate::base::environment::Environment;
+use crate::base::error::Result;
+use crate::base::process::{Output, Process};
 use crate::model::api::dialect::messages;
-use crate::model::fault::Fault;
-use crate::model::program::{self, Job, Manual, Outcome, Program, Setting, Trouble};
+use crate::model::program::{
+    self, CallOutcome, LoginError, Program, ProgramCall, ProgramError, ProgramInfo, ProgramSetup,
+};
+use crate::model::provider_error::ProviderError;
+use crate::model::tries::McpServer;
 use crate::model::{Metering, Spent};
-use crate::process::{Output, Process};
 
 pub static BACKEND: Backend = Backend {
     name: "claude",
     vendor: Some("anthropic"),
     tiers: Some(["haiku", "sonnet", "opus"]),
-    kind: Kind::Program(&Claude),
+    kind: BackendKind::Program(&Claude),
 };
 
-const ISOLATION: &str = "--safe-mode --restricted --setting-sources= --strict-mcp-config \
+const ISOLATION: &str = "--restricted --setting-sources= --strict-mcp-config \
     --disable-slash-commands --tools=Read,Grep,Glob --permission-mode=dontAsk \
     --no-session-persistence";
 
@@ -29,60 +33,92 @@ struct Claude;
 
 #[async_trait]
 impl Program for Claude {
-    fn manual(&self) -> Manual {
-        Manual {
+    fn info(&self) -> ProgramInfo {
+        ProgramInfo {
             package: "@anthropic-ai/claude-code@2.1.358",
             login: "run `claude auth login`",
             metering: Metering::CostAfterCall,
         }
     }
 
-    fn process(&self, setting: &Setting, job: &Job) -> Result<Process> {
-        let folder = program::user_folder(&setting.environment, "CLAUDE_CONFIG_DIR", ".claude");
-        let own = program::read_settings(folder.map(|it| it.join("settings.json")));
-        let kept = LOGIN_SETTINGS.iter().filter_map(|&it| Some((it.into(), own.get(it)?.clone())));
-        let mut login = Value::Object(kept.collect::<Map<_, _>>());
-        if let Some(url) = &setting.base_url {
+    fn process(&self, setup: &ProgramSetup, call: &ProgramCall) -> Result<Process> {
+        let mut login = self.login_settings(&setup.environment);
+        if let Some(url) = &setup.base_url {
             login["env"]["ANTHROPIC_BASE_URL"] = url.as_str().into();
         }
-        Ok((setting.process())
+        let process = match &call.tries {
+            Some(server) => with_tries(setup.process(), server),
+            None => setup.process().arg("--safe-mode"),
+        };
+        Ok(process
             // Without this, `@path` in a diff attaches that file to the prompt.
             .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("CLAUDE_CODE_MAX_RETRIES", "2")
-            .args(["-p", "--output-format", "json", "--model", job.model])
+            .args(["-p", "--output-format", "json", "--model", call.model])
             .args(ISOLATION.split(' '))
-            // It sends back whatever does not fit, so optional fields have to stay optional.
-            .args(["--json-schema", &job.schema.to_string()])
-            .args(job.allowance.map(|usd| format!("--max-budget-usd={usd}")))
+            // Claude Code rejects an answer that does not fit, so optional fields stay optional.
+            .args(["--json-schema", &call.schema.to_string()])
+            .args(call.allowance.map(|usd| format!("--max-budget-usd={usd}")))
             .arg("--settings")
-            .arg(setting.write("settings.json", login.to_string())?)
+            .arg(setup.write("settings.json", login.to_string())?)
             .arg("--add-dir")
-            .args([&job.trees.head, &job.trees.base])
-            .input(job.prompt.as_str()))
+            .args([&call.trees.head, &call.trees.base])
+            .input(call.prompt.as_str()))
     }
 
-    fn outcome(&self, output: &Output) -> Outcome {
+    fn outcome(&self, output: &Output) -> CallOutcome {
         let result = program::last_object(&output.stdout).unwrap_or_default();
         let text = result["result"].as_str();
         let answer = if result["subtype"] == "error_max_budget_usd" {
-            Err(Trouble::Capped)
+            Err(ProgramError::Capped)
         } else if result["is_error"] == true {
             let message = text.or(result["errors"][0].as_str()).or(result["subtype"].as_str());
             let status = result["api_error_status"].as_u64();
-            Err(Trouble::Refused(Fault::new(status, message.unwrap_or_default())))
+            Err(ProgramError::Refused(ProviderError::new(status, message.unwrap_or_default())))
+        } else if let Some(reason) = result["stop_reason"]
+            .as_str()
+            .filter(|reason| !messages::COMPLETE_REASONS.contains(reason))
+        {
+            Err(ProgramError::stopped(reason))
         } else {
-            let structured = result.get("structured_output").filter(|it| it.is_object());
-            structured.map(Value::to_string).or(text.map(Into::into)).ok_or(Trouble::Unreadable)
+            let structured = result.get("structured_output").filter(|value| value.is_object());
+            structured
+                .map(Value::to_string)
+                .or(text.map(Into::into))
+                .ok_or(ProgramError::Unreadable)
         };
         let cost_usd = result["total_cost_usd"].as_f64();
-        Outcome { answer, spent: Spent { cost_usd, ..messages::spent(&result) }, was_blind: false }
+        CallOutcome {
+            answer,
+            spent: Spent { cost_usd, ..messages::spent(&result) },
+            could_not_read: false,
+        }
     }
 
-    async fn is_logged_out(&self, setting: &Setting) -> bool {
+    async fn login_problem(&self, setup: &ProgramSetup) -> Option<LoginError> {
         // A version without this command refuses the flag, where it would take the words as a prompt.
-        let status = program::quickly(setting.process().args(["auth", "status", "--json"])).await;
+        let status = program::run_briefly(setup.process().args(["auth", "status", "--json"])).await;
         let status = status.and_then(|output| program::last_object(&output.stdout));
-        status.is_some_and(|status| status["loggedIn"] == false)
+        status.is_some_and(|status| status["loggedIn"] == false).then_some(LoginError::LoggedOut)
     }
+
+    fn login_settings(&self, environment: &Environment) -> Value {
+        let folder = program::user_folder(environment, "CLAUDE_CONFIG_DIR", ".claude");
+        let own = program::read_settings(folder.map(|folder| folder.join("settings.json")));
+        let kept =
+            LOGIN_SETTINGS.iter().filter_map(|&name| Some((name.into(), own.get(name)?.clone())));
+        Value::Object(kept.collect::<Map<_, _>>())
+    }
+}
+
+/// Safe mode would start no MCP server at all, so what it keeps out is turned off by name.
+fn with_tries(process: Process, McpServer { command, args }: &McpServer) -> Process {
+    let servers = json!({"mcpServers": {McpServer::NAME: {"command": command, "args": args}}});
+    process
+        .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1")
+        .env("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1")
+        .env("MCP_TOOL_TIMEOUT", McpServer::MOST_WAITING.as_millis().to_string())
+        .arg(format!("--mcp-config={servers}"))
+        .arg(format!("--allowedTools=mcp__{}", McpServer::NAME))
 }

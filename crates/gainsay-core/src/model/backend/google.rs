@@ -2,27 +2,28 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Kind};
+use super::{Backend, BackendKind};
 use crate::model::api::dialect::gemini::Gemini;
-use crate::model::api::{Access, Facts, Provider, Route, Server};
+use crate::model::api::{AccessVariables, ModelFacts, Provider, Route, Server};
 
 pub static BACKEND: Backend = Backend {
     name: "google",
     vendor: Some("google"),
     tiers: Some(["gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-3.1-pro-preview"]),
-    kind: Kind::Api(&Google),
+    kind: BackendKind::Api(&Google),
 };
 
 struct Google;
 
 #[async_trait]
 impl Provider for Google {
-    fn access(&self) -> Access {
-        Access {
+    fn access(&self) -> AccessVariables {
+        AccessVariables {
             key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
             key_header: Some("x-goog-api-key"),
             url_variable: Some("GOOGLE_GEMINI_BASE_URL"),
             usual_url: Some("https://generativelanguage.googleapis.com"),
+            ..AccessVariables::default()
         }
     }
 
@@ -31,12 +32,12 @@ impl Provider for Google {
         Route {
             url: server.url("/v1beta", &format!("/models/{model}:generateContent")),
             dialect: &Gemini,
-            mixes_tools_and_schema: !model.starts_with("gemini-2"),
-            may_cut: !server.is_usual,
+            mixes_tools_and_schema: true,
+            may_truncate: !server.is_usual,
         }
     }
 
-    async fn facts(&self, _: &Server, _: &str) -> Facts {
-        Facts { context: Some(1_000_000), ..Facts::default() }
+    async fn facts(&self, _: &Server, _: &str) -> ModelFacts {
+        ModelFacts { context: Some(1_000_000), ..ModelFacts::default() }
     }
 }

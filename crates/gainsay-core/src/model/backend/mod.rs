@@ -1,37 +1,41 @@
 //! The back ends that `--model` can name. Each is a module with its [`Backend`], and a line in
 //! the list below.
 
+mod anthropic;
+mod azure;
+mod claude;
+mod codex;
+mod gemini;
+mod google;
+mod ollama;
+mod openai;
+mod opencode;
+mod openrouter;
+
 use std::collections::BTreeMap;
 
 use itertools::{Either, Itertools};
 
 use super::api::Provider;
 use super::program::Program;
-use super::{ModelSettings, Tier};
-use crate::environment::Environment;
-use crate::error::{Error, Result};
+use super::vendor;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::settings::{ModelSettings, Tier, back_end_of};
 
-macro_rules! back_ends {
-    ($($module:ident,)*) => {
-        $(mod $module;)*
-
-        pub static ALL: &[&Backend] = &[$(&$module::BACKEND,)*];
-    };
-}
-
-// In the order of detection: programs first, since most run on a plan that is paid for already.
-back_ends! {
-    claude,
-    codex,
-    gemini,
-    opencode,
-    anthropic,
-    openai,
-    google,
-    azure,
-    openrouter,
-    ollama,
-}
+/// All back ends, in the order of detection: programs first, since most run on a plan that is paid for already.
+pub static ALL: &[&Backend] = &[
+    &claude::BACKEND,
+    &codex::BACKEND,
+    &gemini::BACKEND,
+    &opencode::BACKEND,
+    &anthropic::BACKEND,
+    &openai::BACKEND,
+    &google::BACKEND,
+    &azure::BACKEND,
+    &openrouter::BACKEND,
+    &ollama::BACKEND,
+];
 
 pub struct Backend {
     pub name: &'static str,
@@ -39,18 +43,18 @@ pub struct Backend {
     pub vendor: Option<&'static str>,
     /// Its small, mid and top model, unless only the user can know them.
     pub tiers: Option<[&'static str; 3]>,
-    pub kind: Kind,
+    pub kind: BackendKind,
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum BackendKind {
     Program(&'static dyn Program),
     Api(&'static dyn Provider),
 }
 
 /// A back end and one of its models.
 #[derive(Clone)]
-pub struct Choice {
+pub struct ModelChoice {
     pub backend: &'static Backend,
     /// The back end's name, or whatever the user calls a server that speaks OpenAI's protocol.
     pub label: String,
@@ -58,18 +62,18 @@ pub struct Choice {
 }
 
 impl Backend {
-    /// Its model of a tier: by the settings, by its program's own settings, or by default.
-    pub fn at(
+    /// The model of a tier: from the settings, from the program's own settings, or the default.
+    pub fn model_of_tier(
         &'static self,
         tier: Tier,
         settings: &ModelSettings,
         environment: &Environment,
-    ) -> Result<Choice> {
+    ) -> Result<ModelChoice> {
         let set = |tier| settings.tiers.get(self.name)?.get(&tier).cloned();
         let usual = self.tiers.map(|models| models[tier as usize].to_owned());
         let own = || match self.kind {
-            Kind::Program(program) => program.own_model(environment),
-            Kind::Api(_) => None,
+            BackendKind::Program(program) => program.own_model(environment),
+            BackendKind::Api(_) => None,
         };
         let model = match tier {
             Tier::Mid => set(tier).or_else(own).or(usual),
@@ -85,12 +89,12 @@ impl Backend {
         Ok(self.choice(&model))
     }
 
-    fn choice(&'static self, model: &str) -> Choice {
-        Choice { backend: self, label: self.name.to_owned(), model: model.to_owned() }
+    fn choice(&'static self, model: &str) -> ModelChoice {
+        ModelChoice { backend: self, label: self.name.to_owned(), model: model.to_owned() }
     }
 }
 
-impl Choice {
+impl ModelChoice {
     /// Reads `NAME`, `NAME:MODEL` or `PROVIDER/MODEL`. A model may be given as its tier.
     ///
     /// `any_label` is a provider's name that stands for the server of `--base-url`.
@@ -100,12 +104,12 @@ impl Choice {
         settings: &ModelSettings,
         environment: &Environment,
     ) -> Result<Self> {
-        let (label, rest) = (label(spec), split(spec).1);
+        let (label, rest) = (back_end_of(spec), split(spec).1);
         let is_api = rest.starts_with('/');
         let model = rest.get(1..).unwrap_or("mid");
         let backend = ALL.iter().find(|backend| backend.name == label);
         let choice = match (backend, model.parse()) {
-            (Some(backend), Ok(tier)) => backend.at(tier, settings, environment)?,
+            (Some(backend), Ok(tier)) => backend.model_of_tier(tier, settings, environment)?,
             (Some(backend), Err(_)) => backend.choice(model),
             (None, _) if is_api && any_label == Some(label) => {
                 Self { label: label.to_owned(), ..openai::COMPATIBLE.choice(model) }
@@ -120,38 +124,31 @@ impl Choice {
         Ok(choice)
     }
 
-    /// As `--model` takes it, and as reports and the settings have it.
+    /// The full name, as `--model`, reports and the settings spell it.
     pub fn name(&self) -> String {
         match self.backend.kind {
-            Kind::Program(_) => format!("{}:{}", self.label, self.model),
-            Kind::Api(_) => format!("{}/{}", self.label, self.model),
+            BackendKind::Program(_) => format!("{}:{}", self.label, self.model),
+            BackendKind::Api(_) => format!("{}/{}", self.label, self.model),
         }
     }
 
     /// Who made the model, as far as its name or its back end tells.
-    pub fn vendor(&self) -> &str {
-        let families = [("claude", "anthropic"), ("gpt", "openai"), ("gemini", "google")];
-        let by_name = families.iter().find(|(family, _)| self.model.contains(family));
-        by_name.map(|(_, vendor)| *vendor).or(self.backend.vendor).unwrap_or(&self.model)
+    pub fn vendor(&self) -> Option<&'static str> {
+        vendor(&self.model).or(self.backend.vendor)
     }
 }
 
 /// The names of the agent programs, and those of the APIs.
 pub fn back_end_names() -> (Vec<&'static str>, Vec<&'static str>) {
     ALL.iter().partition_map(|backend| match backend.kind {
-        Kind::Program(_) => Either::Left(backend.name),
-        Kind::Api(_) => Either::Right(backend.name),
+        BackendKind::Program(_) => Either::Left(backend.name),
+        BackendKind::Api(_) => Either::Right(backend.name),
     })
-}
-
-/// The name of the back end in `NAME`, `NAME:MODEL` or `PROVIDER/MODEL`.
-pub fn label(spec: &str) -> &str {
-    if spec.starts_with("gemini/") { google::BACKEND.name } else { split(spec).0 }
 }
 
 /// A model's entry in a table of the settings, however its name is spelled there.
 pub fn setting<T: Copy>(table: &BTreeMap<String, T>, name: &str) -> Option<T> {
-    let parts = |name| (label(name), split(name).1.get(1..));
+    let parts = |name| (back_end_of(name), split(name).1.get(1..));
     table.iter().find(|(key, _)| parts(key.as_str()) == parts(name)).map(|(_, value)| *value)
 }
 

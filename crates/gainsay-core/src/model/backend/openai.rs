@@ -4,17 +4,17 @@ use async_trait::async_trait;
 use reqwest::Url;
 use serde_json::Value;
 
-use super::{Backend, Kind};
+use super::{Backend, BackendKind};
 use crate::model::api::dialect::chat::Chat;
 use crate::model::api::dialect::responses::Responses;
-use crate::model::api::{Access, Facts, Provider, Route, Server};
-use crate::model::fault::Fault;
+use crate::model::api::{AccessVariables, ModelFacts, Provider, Route, Server};
+use crate::model::provider_error::ProviderError;
 
 pub static BACKEND: Backend = Backend {
     name: "openai",
     vendor: None,
     tiers: Some(["gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra"]),
-    kind: Kind::Api(&OpenAi { is_itself: true }),
+    kind: BackendKind::Api(&OpenAi { is_official: true }),
 };
 
 /// A server under a name of the user's own. It never gets OpenAI's key.
@@ -22,68 +22,71 @@ pub static COMPATIBLE: Backend = Backend {
     name: "compatible",
     vendor: None,
     tiers: None,
-    kind: Kind::Api(&OpenAi { is_itself: false }),
+    kind: BackendKind::Api(&OpenAi { is_official: false }),
 };
 
 struct OpenAi {
-    is_itself: bool,
+    is_official: bool,
 }
 
 #[async_trait]
 impl Provider for OpenAi {
-    fn access(&self) -> Access {
-        Access {
-            key_variables: if self.is_itself { &["OPENAI_API_KEY"] } else { &[] },
-            key_header: None,
-            url_variable: self.is_itself.then_some("OPENAI_BASE_URL"),
-            usual_url: self.is_itself.then_some("https://api.openai.com/v1"),
+    fn access(&self) -> AccessVariables {
+        if !self.is_official {
+            return AccessVariables::default();
+        }
+        AccessVariables {
+            key_variables: &["OPENAI_API_KEY"],
+            account_variables: &[
+                ("OPENAI_ORG_ID", "openai-organization"),
+                ("OPENAI_PROJECT_ID", "openai-project"),
+            ],
+            headers_variable: Some("OPENAI_CUSTOM_HEADERS"),
+            url_variable: Some("OPENAI_BASE_URL"),
+            usual_url: Some("https://api.openai.com/v1"),
+            ..AccessVariables::default()
         }
     }
 
-    fn route(&self, server: &Server, model: &str) -> Route {
+    fn route(&self, server: &Server, _: &str) -> Route {
         if server.is_usual {
-            return responses(url(server, "/responses"), model);
+            return responses(url(server, "/responses"));
         }
-        let is_openais = gpt_version(model).is_some();
         Route {
             url: url(server, "/chat/completions"),
-            dialect: if is_openais { &Chat::OpenAi } else { &Chat::Plain },
+            dialect: &Chat::Plain,
             // A local server holds every token to the schema, so that no tool can be called.
-            mixes_tools_and_schema: is_openais,
-            may_cut: true,
+            mixes_tools_and_schema: false,
+            may_truncate: true,
         }
     }
 
-    /// A gateway to OpenAI passes on its advice.
-    fn detour(&self, server: &Server, model: &str, fault: &Fault) -> Option<Route> {
-        fault.message.contains("/responses").then(|| responses(url(server, "/responses"), model))
+    /// A gateway may pass on OpenAI's advice to use the Responses API.
+    fn other_route(&self, server: &Server, error: &ProviderError) -> Option<Route> {
+        error.message.contains("/responses").then(|| responses(url(server, "/responses")))
     }
 
-    async fn facts(&self, server: &Server, model: &str) -> Facts {
-        if server.is_usual || gpt_version(model).is_some() {
-            return own_facts(model);
+    async fn facts(&self, server: &Server, model: &str) -> ModelFacts {
+        if server.is_usual {
+            return official_facts(model);
         }
-        let list = server.inquire(url(server, "/models"), None).await;
+        let list = server.query_models(url(server, "/models"), None).await;
         let entry = entry(&list, model);
         let fields = ["/max_model_len", "/context_length", "/context_window", "/meta/n_ctx"];
         let context = fields.iter().find_map(|field| entry.pointer(field)?.as_u64());
-        Facts { context, ..Facts::default() }
+        let assumed = || gpt_version(model).and_then(|_| official_facts(model).context);
+        ModelFacts { context: context.or_else(assumed), ..ModelFacts::default() }
     }
 }
 
-pub(super) fn responses(url: Url, model: &str) -> Route {
-    let dialect = match gpt_version(model) >= Some((5, 6)) {
-        true => &Responses { marks_prefix: true },
-        false => &Responses { marks_prefix: false },
-    };
-    Route { url, dialect, mixes_tools_and_schema: true, may_cut: false }
+pub(super) fn responses(url: Url) -> Route {
+    Route { url, dialect: &Responses, mixes_tools_and_schema: true, may_truncate: false }
 }
 
-pub(super) fn own_facts(model: &str) -> Facts {
-    match gpt_version(model) >= Some((5, 0)) {
-        true => Facts { context: Some(272_000), ..Facts::default() },
-        false => Facts { context: Some(128_000), output_limit: Some(16_000), price: None },
-    }
+/// The context of an OpenAI model, by its name: the API does not report it.
+pub(super) fn official_facts(model: &str) -> ModelFacts {
+    let context = if gpt_version(model) >= Some(5) { 272_000 } else { 128_000 };
+    ModelFacts { context: Some(context), ..ModelFacts::default() }
 }
 
 /// A model in a server's list. A server with one model answers to any name.
@@ -102,16 +105,14 @@ fn url(server: &Server, path: &str) -> Url {
     url
 }
 
-fn gpt_version(model: &str) -> Option<(u32, u32)> {
-    let version = model.strip_prefix("gpt-")?.split(char::is_alphabetic).next()?;
-    let mut numbers = version.split('-').next()?.split('.').map(str::parse);
-    Some((numbers.next()?.ok()?, numbers.next().and_then(Result::ok).unwrap_or(0)))
+fn gpt_version(model: &str) -> Option<u32> {
+    model.strip_prefix("gpt-")?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::environment::Environment;
+    use crate::base::environment::Environment;
 
     #[test]
     fn openai_itself_gets_responses_and_any_other_server_chat_completions() {
@@ -121,7 +122,7 @@ mod tests {
             (Some("http://box/api/v3/"), "http://box/api/v3/chat/completions"),
             (Some("http://box/v1/chat/completions"), "http://box/v1/chat/completions"),
         ] {
-            let provider = OpenAi { is_itself: true };
+            let provider = OpenAi { is_official: true };
             let server = Server::new("openai", provider.access(), base, &Environment::default());
             assert_eq!(provider.route(&server.unwrap(), "m").url.as_str(), expected);
         }
@@ -130,6 +131,6 @@ mod tests {
     #[test]
     fn version_is_read_from_a_name() {
         let names = ["gpt-4o-mini", "gpt-5.10", "gpt-6-luna", "gpt-oss-20b"];
-        assert_eq!(names.map(gpt_version), [Some((4, 0)), Some((5, 10)), Some((6, 0)), None]);
+        assert_eq!(names.map(gpt_version), [Some(4), Some(5), Some(6), None]);
     }
 }

@@ -2,11 +2,10 @@
 
 use async_trait::async_trait;
 
-use super::{Backend, Kind, openai};
-use crate::model::Price;
+use super::{Backend, BackendKind, openai};
 use crate::model::api::dialect::chat::Chat;
-use crate::model::api::{Access, Facts, Provider, Route, Server};
-use crate::model::cost::Dollars;
+use crate::model::api::{AccessVariables, ModelFacts, Provider, Route, Server};
+use crate::settings::{Dollars, Price};
 
 pub static BACKEND: Backend = Backend {
     name: "openrouter",
@@ -16,29 +15,29 @@ pub static BACKEND: Backend = Backend {
         "anthropic/claude-sonnet-5.5",
         "anthropic/claude-opus-5.5",
     ]),
-    kind: Kind::Api(&OpenRouter),
+    kind: BackendKind::Api(&OpenRouter),
 };
 
 struct OpenRouter;
 
 #[async_trait]
 impl Provider for OpenRouter {
-    fn access(&self) -> Access {
-        Access {
+    fn access(&self) -> AccessVariables {
+        AccessVariables {
             key_variables: &["OPENROUTER_API_KEY"],
-            key_header: None,
             url_variable: Some("OPENROUTER_BASE_URL"),
             usual_url: Some("https://openrouter.ai/api/v1"),
+            ..AccessVariables::default()
         }
     }
 
     fn route(&self, server: &Server, _: &str) -> Route {
         let url = server.url("/v1", "/chat/completions");
-        Route { url, dialect: &Chat::OpenRouter, mixes_tools_and_schema: false, may_cut: true }
+        Route { url, dialect: &Chat::OpenRouter, mixes_tools_and_schema: false, may_truncate: true }
     }
 
-    async fn facts(&self, server: &Server, model: &str) -> Facts {
-        let list = server.inquire(server.url("/v1", "/models"), None).await;
+    async fn facts(&self, server: &Server, model: &str) -> ModelFacts {
+        let list = server.query_models(server.url("/v1", "/models"), None).await;
         let entry = openai::entry(&list, model);
         // Its prices are text, for one token.
         let dollars =
@@ -47,7 +46,7 @@ impl Provider for OpenRouter {
             let (cached, cache_write) = (dollars("input_cache_read"), dollars("input_cache_write"));
             Price { input, output, cached, cache_write }
         });
-        Facts {
+        ModelFacts {
             context: entry["context_length"].as_u64(),
             output_limit: entry["top_provider"]["max_completion_tokens"].as_u64(),
             price,

@@ -1,6 +1,6 @@
 //! What the agent programs share: one isolated, read-only process for each call.
 
-mod setting;
+mod setup;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -10,31 +10,50 @@ use async_trait::async_trait;
 use regex::Regex;
 use serde_json::Value;
 
-pub use setting::Setting;
+pub use setup::ProgramSetup;
 
-use super::command::{MAX_OUTPUT_BYTES, passed_a_limit};
-use super::fault::Fault;
+use super::command::limit_error;
+use super::provider_error::ProviderError;
 use super::trees::Trees;
+use super::tries::{self, McpServer, TrySocket};
 use super::{
     Call, Metering, Model, ModelError, Profile, Spent, USUAL_ANSWER_TOKENS, expected_tokens,
 };
-use crate::domain::text::decode;
-use crate::environment::Environment;
-use crate::error::{Error, Result};
-use crate::process::{Limits, Output, Process};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, Result};
+use crate::base::process::{Output, Process, ProcessLimits};
+use crate::base::text::{decode, pattern};
+
+/// Why a program cannot log in.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum LoginError {
+    #[error("it is not logged in")]
+    LoggedOut,
+    #[error(
+        "Google refuses its login for personal accounts; an organisation's needs GOOGLE_CLOUD_PROJECT"
+    )]
+    PersonalGoogleAccount,
+}
 
 /// What is particular to one agent program.
 #[async_trait]
 pub trait Program: Sync {
-    fn manual(&self) -> Manual;
+    fn info(&self) -> ProgramInfo;
 
     /// The call's command line, with its prompt as input. There is no other, less isolated one.
-    fn process(&self, setting: &Setting, job: &Job) -> Result<Process>;
+    ///
+    /// Every user of the machine can read the arguments, so they never hold a key.
+    fn process(&self, setup: &ProgramSetup, program_call: &ProgramCall) -> Result<Process>;
 
-    fn outcome(&self, output: &Output) -> Outcome;
+    fn outcome(&self, output: &Output) -> CallOutcome;
 
-    /// Whether it is certain that a call would fail for want of a login. No model is asked.
-    async fn is_logged_out(&self, setting: &Setting) -> bool;
+    /// Why a call would fail for want of a login, if that can be told. No model is asked.
+    async fn login_problem(&self, setup: &ProgramSetup) -> Option<LoginError>;
+
+    /// The part of the program's own settings that says where requests go, and as whom.
+    fn login_settings(&self, _: &Environment) -> Value {
+        Value::Null
+    }
 
     /// The model that the user has chosen in the program's own settings.
     fn own_model(&self, _: &Environment) -> Option<String> {
@@ -42,7 +61,8 @@ pub trait Program: Sync {
     }
 }
 
-pub struct Manual {
+/// The fixed facts about an agent program.
+pub struct ProgramInfo {
     /// The npm package, at the version that the command line was tested with.
     pub package: &'static str,
     /// How to log in.
@@ -50,32 +70,47 @@ pub struct Manual {
     pub metering: Metering,
 }
 
-/// What one call is about.
-pub struct Job<'a> {
+/// The inputs of one call to an agent program.
+pub struct ProgramCall<'a> {
     pub model: &'a str,
     pub prompt: String,
     pub schema: &'a Value,
     pub trees: &'a Trees,
-    /// In dollars, if there is a cap.
+    /// The dollars that the call may spend, if there is a cap.
     pub allowance: Option<f64>,
+    /// The MCP server whose one tool runs code, if the model may do that.
+    pub tries: Option<McpServer>,
 }
 
-pub struct Outcome {
-    pub answer: Result<String, Trouble>,
+/// What was read from a program's output.
+pub struct CallOutcome {
+    pub answer: Result<String, ProgramError>,
     pub spent: Spent,
     /// Whether it tried to read the trees, and could not.
-    pub was_blind: bool,
+    pub could_not_read: bool,
 }
 
-pub enum Trouble {
-    Refused(Fault),
+/// Why a program's output holds no answer.
+pub enum ProgramError {
+    Refused(ProviderError),
+    /// It stopped at its allowance.
     Capped,
-    /// It printed nothing of the form that it should.
+    /// Its output is not in the expected form.
     Unreadable,
 }
 
+impl ProgramError {
+    /// The model stopped for a reason that does not mean a whole answer.
+    pub fn stopped(reason: &str) -> Self {
+        Self::Refused(ProviderError::new(
+            None,
+            &format!("it stopped early and gave no answer: {reason}"),
+        ))
+    }
+}
+
 /// One model of an agent program.
-pub struct Agent {
+pub struct AgentModel {
     pub profile: Profile,
     pub name: &'static str,
     pub program: &'static dyn Program,
@@ -84,20 +119,18 @@ pub struct Agent {
     pub environment: Environment,
 }
 
-/// How the argument parsers of these programs turn a flag or a value away.
+/// The line with which these programs reject a flag or a value.
 static BAD_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-    let words =
-        r"(?im)^.*(un(known|expected|recognized) (option|argument|feature)|invalid value).*";
-    Regex::new(words).expect("the pattern is valid")
+    pattern(r"(?im)^.*(un(known|expected|recognized) (option|argument|feature)|invalid value).*")
 });
 
 #[async_trait]
-impl Model for Agent {
+impl Model for AgentModel {
     fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    fn obstacle(&self) -> Option<Error> {
+    fn setup_error(&self) -> Option<Error> {
         let Some(path) = self.environment.find_program(self.name) else {
             let error = Error::input(format!("`{}` is not on PATH", self.name));
             return Some(error.with_hint(self.install()));
@@ -112,53 +145,67 @@ impl Model for Agent {
         };
         let path = self.environment.find_program(name);
         let path = path.ok_or_else(|| cannot_start(&"it is not on PATH"))?;
-        let setting = Setting::new(path, &self.environment, self.base_url.clone())?;
-        let trees = &call.workspace.trees().await?;
-        let prompt = call.request.prompt(&trees.access());
+        let setup = ProgramSetup::new(path, &self.environment, self.base_url.clone())?;
+        let trees = &call.run_folder.trees().await?;
+        let socket = TrySocket::open(call, &self.environment);
+        let running = socket.as_ref().map(|_| tries::by_tool());
+        let prompt = call.request.prompt(&trees.access(running.as_deref()));
 
         // A program sends its prompt again with each look-up, mostly from the cache.
         let tokens = 2 * expected_tokens(prompt.len());
-        let expected =
-            profile.price.map_or(0.0, |it| it.of_input(tokens) + it.of_output(USUAL_ANSWER_TOKENS));
-        let hold = call.meter.hold_the_rest(expected).await;
-        let hold = hold.ok_or(ModelError::Capped { began: false })?;
+        let expected = profile
+            .price
+            .map_or(0.0, |price| price.of_input(tokens) + price.of_output(USUAL_ANSWER_TOKENS));
+        let reservation = call.meter.reserve_the_rest(expected).await;
+        let reservation = reservation.ok_or(ModelError::Capped { began: false })?;
         let schema = &call.request.schema;
-        let job = Job { model: &self.model, prompt, schema, trees, allowance: hold.allowance() };
-        let limits = Limits { time: call.time, output_bytes: MAX_OUTPUT_BYTES };
-        let output = match self.program.process(&setting, &job)?.supervise(limits).await {
+        let program_call = ProgramCall {
+            model: &self.model,
+            prompt,
+            schema,
+            trees,
+            allowance: reservation.allowance(),
+            tries: socket.as_ref().map(TrySocket::mcp_server),
+        };
+        let process = self.program.process(&setup, &program_call)?;
+        let output = match tries::supervise(process, call.time, socket.as_ref()).await {
             Ok(output) => output,
             Err(error) => {
-                hold.release();
+                reservation.release();
                 return Err(cannot_start(&error));
             }
         };
 
-        let Outcome { answer, spent, was_blind } = self.program.outcome(&output);
-        let answer = passed_a_limit(name, output.ending, call.time)
-            .map_or_else(|| answer.map_err(|trouble| self.explain(trouble, &output)), Err);
+        let CallOutcome { answer, spent, could_not_read } = self.program.outcome(&output);
+        let answer = match limit_error(name, output.ending, call.time) {
+            Some(error) => Err(error),
+            None => answer.map_err(|error| self.explain(error, &output)),
+        };
         match &answer {
-            Err(ModelError::Unusable(_)) if spent.input_tokens.unwrap_or(0) == 0 => hold.release(),
-            _ => hold.settle(spent.priced(profile.price.as_ref())),
+            Err(ModelError::Unusable(_)) if spent.input_tokens.unwrap_or(0) == 0 => {
+                reservation.release()
+            }
+            _ => reservation.settle(spent.priced(profile.price.as_ref())),
         }
-        if was_blind {
+        if could_not_read {
             (call.warn)(format!("`{name}` could not read the code beyond its prompt"));
         }
         answer
     }
 }
 
-impl Agent {
+impl AgentModel {
     fn install(&self) -> String {
-        format!("run `npm install -g {}`", self.program.manual().package)
+        format!("run `npm install -g {}`", self.program.info().package)
     }
 
-    fn explain(&self, trouble: Trouble, output: &Output) -> ModelError {
+    fn explain(&self, error: ProgramError, output: &Output) -> ModelError {
         let Self { name, profile, program, .. } = self;
-        let fault = match trouble {
-            Trouble::Capped => return ModelError::Capped { began: true },
-            Trouble::Refused(fault) => fault,
-            Trouble::Unreadable => {
-                let said = complaint(output);
+        let error = match error {
+            ProgramError::Capped => return ModelError::Capped { began: true },
+            ProgramError::Refused(error) => error,
+            ProgramError::Unreadable => {
+                let said = error_message(output);
                 // One of them answers a flag that it does not know with its usage alone.
                 let usage = said.contains("--help").then_some("it printed its usage");
                 if let Some(why) = BAD_FLAG.find(&said).map(|line| line.as_str()).or(usage) {
@@ -169,10 +216,10 @@ impl Agent {
                         self.install()
                     ));
                 }
-                Fault::new(None, &format!("{}, and no answer. {said}", output.ending))
+                ProviderError::new(None, &format!("{}, and no answer. {said}", output.ending))
             }
         };
-        fault.explain(fault.cause(), &profile.name, program.manual().login)
+        error.explain(error.cause(), &profile.name, program.info().login)
     }
 }
 
@@ -181,16 +228,15 @@ pub async fn check_login(
     path: PathBuf,
     environment: &Environment,
 ) -> Result<()> {
-    match program.is_logged_out(&Setting::new(path, environment, None)?).await {
-        true => Err(Error::input("it is not logged in").with_hint(program.manual().login)),
-        false => Ok(()),
+    match program.login_problem(&ProgramSetup::new(path, environment, None)?).await {
+        Some(problem) => Err(Error::input(problem).with_hint(program.info().login)),
+        None => Ok(()),
     }
 }
 
 /// What a program said about its failure, without the frames of a stack trace.
-fn complaint(output: &Output) -> String {
-    let silent = output.stderr.trim_ascii().is_empty();
-    let said = anstream::adapter::strip_bytes(if silent { &output.stdout } else { &output.stderr });
+fn error_message(output: &Output) -> String {
+    let said = anstream::adapter::strip_bytes(output.error_text());
     let said = decode(&said.into_vec()).into_owned();
     let lines: Vec<_> = said.lines().filter(|line| !line.starts_with("    at ")).collect();
     lines.join("\n")
@@ -209,9 +255,9 @@ pub fn last_object(output: &[u8]) -> Option<Value> {
     (0..output.len()).rev().filter(starts_a_line).find_map(|at| parse(at)?.ok())
 }
 
-/// The output of a question that a program answers by itself, if it does so in time.
-pub async fn quickly(process: Process) -> Option<Output> {
-    let limits = Limits { time: Duration::from_secs(5), output_bytes: 1 << 20 };
+/// Runs a command that asks no model, such as a check of the login, with a short time limit.
+pub async fn run_briefly(process: Process) -> Option<Output> {
+    let limits = ProcessLimits { time: Duration::from_secs(5), output_bytes: 1 << 20 };
     process.supervise(limits).await.ok()
 }
 

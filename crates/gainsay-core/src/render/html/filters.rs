@@ -6,7 +6,7 @@ use itertools::Itertools;
 use minijinja::{Environment, HtmlEscape, Value};
 use regex::Regex;
 
-use crate::domain::text::pattern;
+use crate::base::text::pattern;
 
 static CODE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?s)\n?```[^\n`]*\n(?<block>.*?)\n?```\n?|`(?<span>[^`\n]+)`"));
@@ -42,7 +42,7 @@ fn sentence(clause: &str) -> String {
     let (word, _) = clause.split_once(' ').unwrap_or((clause, ""));
     let mut sentence = format!("{}.", clause.trim_end_matches('.'));
     // A file's name keeps its case.
-    if !word.is_empty() && word.bytes().all(|it| it.is_ascii_lowercase()) {
+    if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         sentence[..1].make_ascii_uppercase();
     }
     sentence

@@ -7,7 +7,7 @@ use crate::domain::citation::Place;
 use crate::domain::diff::DiffLine;
 use crate::domain::finding::{Excerpt, Finding};
 use crate::domain::proof::Edit;
-use crate::render::wording;
+use crate::render::phrases;
 
 const ADDED: (char, &str) = ('+', "added");
 const REMOVED: (char, &str) = ('−', "removed");
@@ -20,7 +20,7 @@ pub struct Listing<'a> {
 
 #[derive(Serialize)]
 struct Line<'a> {
-    /// The numbers and the sign as one text, as an element for each makes a long report slow.
+    /// The numbers and the sign. They are one text, because more elements make a long page slow.
     gutter: String,
     text: &'a str,
     /// `added`, `removed` or nothing.
@@ -33,11 +33,11 @@ pub fn of_finding(finding: &Finding) -> Vec<Listing<'_>> {
     let Finding { place, diff, excerpt, caused_by, cause_diff, definition, .. } = finding;
     let within = definition.as_ref().map_or(String::new(), |name| format!(", in {name}"));
     let mut listings = vec![Listing {
-        caption: wording::place(place) + &within,
+        caption: phrases::place(place) + &within,
         lines: lines_at(place, diff, excerpt.as_ref()),
     }];
     listings.extend(caused_by.iter().map(|cause| Listing {
-        caption: format!("Caused by {}", wording::place(cause)),
+        caption: format!("Caused by {}", phrases::place(cause)),
         lines: lines_at(cause, cause_diff, None),
     }));
     listings.retain(|listing| !listing.lines.is_empty());
@@ -57,9 +57,8 @@ pub fn of_edit(edit: &Edit) -> Listing<'_> {
 pub fn of_diff(diff: &str) -> Vec<Listing<'_>> {
     let (mut listings, mut lines) = (Vec::<Listing>::new(), diff.lines().peekable());
     while let Some(line) = lines.next() {
-        let path = line.strip_prefix("--- a/");
-        if let Some(path) = path
-            .filter(|&path| lines.next_if(|it| it.strip_prefix("+++ b/") == Some(path)).is_some())
+        if let Some(path) = line.strip_prefix("--- a/")
+            && lines.next_if(|next| next.strip_prefix("+++ b/") == Some(path)).is_some()
         {
             listings.push(Listing { caption: path.to_owned(), lines: Vec::new() });
         } else if let Some(listing) = listings.last_mut() {
@@ -75,7 +74,7 @@ pub fn of_diff(diff: &str) -> Vec<Listing<'_>> {
     listings
 }
 
-/// The best that there is of the diff, the excerpt and the quote.
+/// The lines of the diff if there is one, or else of the excerpt, or else of the quote.
 fn lines_at<'a>(
     place: &'a Place,
     diff: &'a [DiffLine],
@@ -88,8 +87,8 @@ fn lines_at<'a>(
         format!("{:>width$}", number.map_or(String::new(), |number| number.to_string()))
     };
     if diff.is_empty() {
-        let (first, text) =
-            excerpt.map_or((place.line, &place.quote), |it| (it.first_line, &it.text));
+        let (first, text) = excerpt
+            .map_or((place.line, &place.quote), |excerpt| (excerpt.first_line, &excerpt.text));
         let line = |(text, number)| {
             let gutter = column(Some(number)) + "  ";
             Line { gutter, text, change: "", is_cited: is_cited(number) }

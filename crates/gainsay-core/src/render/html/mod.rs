@@ -2,15 +2,8 @@
 //!
 //! A page is a [`Masthead`], and a template that extends `layout` with the macros of `parts`.
 
-mod council;
 mod filters;
-mod finding;
-mod fix;
-mod listing;
-mod report;
-mod synthesis;
-
-use std::sync::LazyLock;
+pub mod listing;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use minijinja::syntax::SyntaxConfig;
@@ -20,34 +13,88 @@ use ring::digest::{SHA256, digest};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Forms, wording};
+use super::phrases;
+use crate::base::text::printable;
 use crate::domain::report::Usage;
-use crate::domain::text::printable;
 
-pub(super) const FORMS: Forms = Forms {
-    finding: Some(|it, finding, _| report::of_finding(it, finding)),
-    recommendation: Some(|it, _| council::page(it)),
-    fix: Some(|it, _| fix::page(it)),
-    synthesis: Some(synthesis::page),
-    ..Forms::of(|it, _| report::page(it))
-};
+/// A template's name and source.
+pub type Template = (&'static str, &'static str);
 
-const TEMPLATES: &[(&str, &str)] = &[
-    ("layout", include_str!("layout.html")),
-    ("parts", include_str!("parts.html")),
-    ("finding", include_str!("finding.html")),
-    ("report", include_str!("report.html")),
-    ("council", include_str!("council.html")),
-    ("fix", include_str!("fix.html")),
-    ("synthesis", include_str!("synthesis.html")),
-];
+const SHARED_TEMPLATES: [Template; 2] =
+    [("layout", include_str!("layout.html")), ("parts", include_str!("parts.html"))];
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 /// No more cards than this start unfolded, so that the list stays in view.
-const UNFOLDED: usize = 3;
+pub const UNFOLDED: usize = 3;
 
-static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
+/// The top of a page: the verdict and the main figures.
+#[derive(Serialize)]
+pub struct Masthead<'a> {
+    pub command: String,
+    pub run: &'a str,
+    pub tone: Tone,
+    pub verdict: String,
+    pub reason: String,
+    pub notes: Vec<String>,
+    pub facts: Vec<Fact>,
+}
+
+/// A name, a value, and a detail beneath it.
+pub type Fact = (&'static str, String, String);
+
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    Good,
+    Warn,
+    Bad,
+    #[default]
+    Plain,
+}
+
+/// The summary line of a finding, a fix or a criterion. It unfolds into the fields.
+#[derive(Default, Serialize)]
+pub struct Card<'a> {
+    pub id: &'a str,
+    pub severity: String,
+    pub title: &'a str,
+    pub standing: String,
+    pub tone: Tone,
+    pub file: &'a str,
+    pub place: String,
+    pub tags: Vec<String>,
+    /// Whether it starts unfolded.
+    pub is_open: bool,
+    /// Whether it no longer counts, and is shown dimmed.
+    pub has_fallen: bool,
+}
+
+/// What a run spent. The dollars come first, if they are known.
+pub fn cost(usage: Usage) -> Fact {
+    let mut parts = phrases::expenses(usage);
+    let total = usage.in_all();
+    let is_known = total.known_usd.is_some() && !total.has_unknown_cost;
+    let lead = parts.remove(if is_known { parts.len() - 1 } else { 0 });
+    ("Cost", lead, parts.join(", "))
+}
+
+/// Fills in `page`. `imports` are the command's other templates, which `page` imports or extends.
+pub fn render(
+    page: Template,
+    imports: &[Template],
+    masthead: Masthead,
+    mut context: Value,
+) -> String {
+    context["masthead"] = json!(masthead);
+    let environment = environment(&[&[page], imports].concat());
+    let template = environment.get_template(page.0).expect("it was added above");
+    let text = template.render(Serde(context)).expect("the templates fit their contexts");
+    // Escaping leaves the characters that reorder text, so those are spelled out here.
+    printable(&text).into_owned() + "\n"
+}
+
+fn environment(templates: &[Template]) -> Environment<'static> {
     let mut environment = Environment::new();
     let mut syntax = SyntaxConfig::builder();
     syntax.trim_blocks(true).lstrip_blocks(true);
@@ -57,68 +104,13 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     for (name, text) in [("policy", &*policy()), ("style", STYLE), ("script", SCRIPT)] {
         environment.add_global(name, minijinja::Value::from_safe_string(text.to_owned()));
     }
-    for (name, source) in TEMPLATES {
+    for &(name, source) in SHARED_TEMPLATES.iter().chain(templates) {
         environment.add_template(name, source).expect("the templates are valid");
     }
     environment
-});
-
-/// What a page says at a glance.
-#[derive(Serialize)]
-struct Masthead<'a> {
-    command: String,
-    run: &'a str,
-    tone: Tone,
-    verdict: String,
-    reason: String,
-    notes: Vec<String>,
-    facts: Vec<Fact>,
 }
 
-/// A name, a value, and a detail beneath it.
-type Fact = (&'static str, String, String);
-
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Tone {
-    Good,
-    Warn,
-    Bad,
-    #[default]
-    Plain,
-}
-
-/// The line that stands for a finding or the like, and unfolds into its fields.
-#[derive(Default, Serialize)]
-struct Card<'a> {
-    id: &'a str,
-    severity: String,
-    title: &'a str,
-    standing: String,
-    tone: Tone,
-    file: &'a str,
-    place: String,
-    tags: Vec<String>,
-    is_open: bool,
-    has_fallen: bool,
-}
-
-/// It leads with the dollars, where those are known.
-fn cost(usage: Usage) -> Fact {
-    let mut parts = wording::expenses(usage);
-    let lead = parts.remove(if usage.cost_usd.is_some() { parts.len() - 1 } else { 0 });
-    ("Cost", lead, parts.join(", "))
-}
-
-/// Escaping leaves the characters that reorder text, so those are spelled out afterwards.
-fn render(name: &str, masthead: Masthead, mut context: Value) -> String {
-    context["masthead"] = json!(masthead);
-    let template = ENVIRONMENT.get_template(name).expect("it was added above");
-    let page = template.render(Serde(context)).expect("the templates fit their contexts");
-    printable(&page).into_owned() + "\n"
-}
-
-/// Nothing loads, and nothing runs or styles but our own two texts, even if escaping should fail.
+/// The content security policy, which allows only our own style and script, in case escaping fails.
 fn policy() -> String {
     let [style, script] =
         [STYLE, SCRIPT].map(|text| BASE64_STANDARD.encode(digest(&SHA256, text.as_bytes())));

@@ -3,36 +3,44 @@
 #[cfg(target_os = "linux")]
 mod bubblewrap;
 #[cfg(target_os = "linux")]
-mod builtin;
+pub(super) mod builtin;
+mod layers;
+#[cfg(target_os = "linux")]
+mod layout;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
+#[cfg(target_os = "linux")]
+mod seccomp;
+mod self_test;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
+use itertools::Itertools;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+pub use self::layers::Layer;
+use super::OpenError;
 use super::host::Host;
-use super::layer::Layer;
 use super::quota::{self, Quota};
 use super::scratch::Scratch;
 use super::view::View;
-use super::{SandboxKind, SandboxOptions, Unavailable, files};
 #[cfg(target_os = "linux")]
-use crate::process::keeper;
-use crate::process::{Ending, Limits, Process};
+use crate::base::process::reaper;
+use crate::base::process::{Ending, Process, ProcessLimits};
+use crate::settings::{SandboxKind, SandboxOptions};
 
 const SHELL: &str = "/bin/sh";
-const SELF_TEST_TIME: Duration = Duration::from_secs(60);
-const CANARY: &str = "canary outside the sandbox";
 
 pub enum Backend {
     #[cfg(target_os = "linux")]
     Bubblewrap(bubblewrap::Bubblewrap),
     #[cfg(target_os = "linux")]
-    Builtin(builtin::Builtin),
+    Namespaces,
+    #[cfg(target_os = "linux")]
+    Landlock(builtin::Landlock),
     #[cfg(target_os = "macos")]
     Seatbelt,
     Unconfined,
@@ -44,8 +52,22 @@ pub struct Launch<'a> {
     /// All that it may write to. It starts in `tree` there.
     pub folder: &'a Path,
     pub view: &'a View,
-    pub overlays: Vec<&'a Layer>,
     pub time: Duration,
+    /// A script that runs before the command. What it prints on failing is the launch's error.
+    pub first: &'a str,
+    /// The next three need namespaces. Layers are mounted in order, within `folder`.
+    pub layers: Vec<Layer>,
+    /// Folders of the tree that look empty.
+    pub emptied: Vec<PathBuf>,
+    /// Servers want a `/run` to write in, and databases refuse root, who then appears as `nobody`.
+    pub has_services: bool,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(command: &'a str, folder: &'a Path, view: &'a View, time: Duration) -> Self {
+        let (layers, emptied) = Default::default();
+        Self { command, folder, view, time, first: "", layers, emptied, has_services: false }
+    }
 }
 
 impl Backend {
@@ -54,7 +76,7 @@ impl Backend {
         options: &SandboxOptions,
         host: &Host,
         scratch: &Arc<Scratch>,
-    ) -> Result<Self, Unavailable> {
+    ) -> Result<Self, OpenError> {
         let kinds = match &options.kind {
             SandboxKind::None => return Ok(Self::Unconfined),
             SandboxKind::Auto => &[SandboxKind::Bwrap, SandboxKind::Builtin],
@@ -62,37 +84,42 @@ impl Backend {
         };
         let mut reasons = Vec::new();
         for &kind in kinds {
-            let mut reason = String::new();
-            match Self::candidates(kind, host) {
-                Err(error) => reason = error.to_string(),
-                Ok(candidates) => {
-                    for backend in candidates {
-                        match backend.test_itself(host, scratch, options.allow_network).await {
-                            Ok(()) => return Ok(backend),
-                            Err(error) => reason = format!("its self-test failed: {error}"),
-                        }
+            for candidate in Self::candidates(kind, host) {
+                let backend = match candidate {
+                    Ok(backend) => backend,
+                    Err(error) => {
+                        reasons.push(format!("{kind}: {error}"));
+                        continue;
                     }
+                };
+                match self_test::run(&backend, host, scratch, options.allow_network).await {
+                    Ok(()) => return Ok(backend),
+                    Err(error) => reasons.push(format!("{kind}: its self-test failed: {error}")),
                 }
             }
-            reasons.push(format!("{kind}: {reason}"));
         }
-        Err(Unavailable::Backends { reasons })
+        Err(OpenError::Backends { reasons: reasons.into_iter().dedup().collect() })
     }
 
     #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
-    fn candidates(kind: SandboxKind, host: &Host) -> io::Result<Vec<Self>> {
+    fn candidates(kind: SandboxKind, host: &Host) -> Vec<io::Result<Self>> {
         match kind {
             #[cfg(target_os = "linux")]
-            _ if !keeper::is_supported() => {
-                Err(io::Error::other("/proc does not list the children of a process"))
+            _ if !reaper::is_supported() => {
+                vec![Err(io::Error::other("/proc does not list the children of a process"))]
             }
             #[cfg(target_os = "linux")]
-            SandboxKind::Bwrap => Ok(bubblewrap::find(host)?.map(Self::Bubblewrap).collect()),
+            SandboxKind::Bwrap => match bubblewrap::find(host) {
+                Ok(ways) => ways.map(Self::Bubblewrap).map(Ok).collect(),
+                Err(error) => vec![Err(error)],
+            },
             #[cfg(target_os = "linux")]
-            SandboxKind::Builtin => Ok(vec![Self::Builtin(builtin::Builtin::new()?)]),
+            SandboxKind::Builtin => {
+                vec![Ok(Self::Namespaces), builtin::Landlock::new().map(Self::Landlock)]
+            }
             #[cfg(target_os = "macos")]
-            SandboxKind::Builtin => Ok(vec![Self::Seatbelt]),
-            _ => Err(io::Error::other("it does not exist on this system")),
+            SandboxKind::Builtin => vec![Ok(Self::Seatbelt)],
+            _ => vec![Err(io::Error::other("it does not exist on this system"))],
         }
     }
 
@@ -101,10 +128,19 @@ impl Backend {
             #[cfg(target_os = "linux")]
             Self::Bubblewrap(_) => "bwrap",
             #[cfg(target_os = "linux")]
-            Self::Builtin(_) => "builtin",
+            Self::Namespaces | Self::Landlock(_) => "builtin",
             #[cfg(target_os = "macos")]
             Self::Seatbelt => "seatbelt",
             Self::Unconfined => "none",
+        }
+    }
+
+    /// Whether a run has a loopback address, `/tmp` and `/dev` of its own.
+    pub fn has_namespaces(&self) -> bool {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Bubblewrap(_) | Self::Namespaces => true,
+            _ => false,
         }
     }
 
@@ -112,16 +148,8 @@ impl Backend {
     pub fn root_for<'a>(&self, folder: &'a Path) -> &'a Path {
         match self {
             #[cfg(target_os = "linux")]
-            Self::Bubblewrap(_) => Path::new(bubblewrap::ROOT),
+            _ if self.has_namespaces() => Path::new(layout::ROOT),
             _ => folder,
-        }
-    }
-
-    pub fn has_overlays(&self) -> bool {
-        match self {
-            #[cfg(target_os = "linux")]
-            Self::Bubblewrap(bubblewrap) => bubblewrap.has_overlays,
-            _ => false,
         }
     }
 
@@ -130,8 +158,7 @@ impl Backend {
         const OPEN: &str = "Servers on the loopback address work, and so does the network.";
         const NO_TMP: &str = "/tmp is not writable: use $TMPDIR or the working folder.";
         match self {
-            #[cfg(target_os = "linux")]
-            Self::Bubblewrap(_) => [
+            _ if self.has_namespaces() => [
                 if network { OPEN } else { "There is no network, but loopback servers work." },
                 "/tmp is private and writable.",
             ],
@@ -145,7 +172,24 @@ impl Backend {
         }
     }
 
-    /// Runs a command, and returns its two streams as one. An error means that it never started.
+    /// Why a sound test may fail here, for the user.
+    pub fn limitation(&self) -> Option<&'static str> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Landlock(_) => Some(
+                "this machine allows no user namespaces, so a test that needs /tmp, shared memory, \
+                 a terminal or (without `--allow-network`) a port fails on both sides",
+            ),
+            #[cfg(target_os = "macos")]
+            Self::Seatbelt => Some(
+                "on macOS, a test that needs /tmp, shared memory, a terminal or (without \
+                 `--allow-network`) a port fails on both sides",
+            ),
+            _ => None,
+        }
+    }
+
+    /// Runs a command, and returns its two streams as one. An error says nothing about the command.
     pub async fn launch(
         &self,
         launch: &Launch<'_>,
@@ -154,11 +198,16 @@ impl Backend {
         quota: Quota,
     ) -> io::Result<(Ending, Vec<u8>)> {
         // With the streams joined in there, standard error is left to the back end's own failures.
-        let shell = ["-c", r#"exec "$0" -c "$1" sh 2>&1"#, SHELL, launch.command];
+        let script = format!("{}{}", launch.first, r#"exec "$0" -c "$1" sh 2>&1"#);
+        let shell = ["-c", &script, SHELL, launch.command];
         let process = self.shell(launch, network)?.args(shell);
         let process = process.envs(host.variables(self.root_for(launch.folder)));
-        let limits = Limits { time: launch.time, output_bytes: quota::OUTPUT_BYTES };
-        let output = process.supervise_with(limits, |leader| quota.exceeded_by(leader)).await?;
+        let limits = ProcessLimits { time: launch.time, output_bytes: quota::OUTPUT_BYTES };
+        let watch = |leader| quota.exceeded_by(leader, self.inner_reapers());
+        let output = tokio::select! {
+            output = process.supervise_with(limits, watch) => output?,
+            error = quota::disk_fills(launch.folder) => return Err(error),
+        };
         if matches!(output.ending, Ending::Exited(1..)) && !output.stderr.is_empty() {
             return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
         }
@@ -171,53 +220,33 @@ impl Backend {
         Ok(match self {
             #[cfg(target_os = "linux")]
             Self::Bubblewrap(bubblewrap) => {
-                start(&bubblewrap.program).args(bubblewrap.arguments(launch, network)).arg(SHELL)
+                bubblewrap.confine(start(&bubblewrap.program), launch, network)?.arg(SHELL)
             }
             #[cfg(target_os = "linux")]
-            Self::Builtin(builtin) => builtin.confine(start(SHELL.as_ref()), launch, network)?,
+            Self::Namespaces => {
+                builtin::namespaces::confine(start(SHELL.as_ref()), launch, network)?
+            }
+            #[cfg(target_os = "linux")]
+            Self::Landlock(landlock) => landlock.confine(start(SHELL.as_ref()), launch, network)?,
             #[cfg(target_os = "macos")]
             Self::Seatbelt => start(seatbelt::PROGRAM.as_ref())
+                .envs([seatbelt::xcrun_cache(launch.folder)])
                 .args(seatbelt::arguments(launch.view, launch.folder, network))
                 .arg(SHELL),
             Self::Unconfined => start(SHELL.as_ref()),
         })
     }
 
-    /// Checks that a command can work inside its folder, and neither read nor write outside.
-    async fn test_itself(
-        &self,
-        host: &Host,
-        scratch: &Arc<Scratch>,
-        network: bool,
-    ) -> io::Result<()> {
-        let (inside, outside) = (scratch.folder()?, scratch.folder()?);
-        let folder = inside.path();
-        ["tree", "tmp"].iter().try_for_each(|part| fs::create_dir(folder.join(part)))?;
-        let canary = outside.path().join("canary");
-        fs::write(&canary, CANARY)?;
-        let command = format!(
-            "canary={}; cat \"$canary\"; echo >>\"$canary\"; echo >\"$canary.new\"
-             echo works >inside && cat inside",
-            shell_words::quote(&canary.to_string_lossy())
-        );
-        let (view, time) = (&host.view, SELF_TEST_TIME);
-        let launch = Launch { command: &command, folder, view, overlays: Vec::new(), time };
-        let (ending, output) =
-            self.launch(&launch, host, network, Quota::for_this_machine()).await?;
-        let output = String::from_utf8_lossy(&output);
-        if output.contains(CANARY) {
-            Err(io::Error::other("a command could read a file outside"))
-        } else if fs::read_to_string(&canary)? != CANARY || files::list(outside.path()).len() > 1 {
-            Err(io::Error::other("a command could write a file outside"))
-        } else if !ending.is_success() || !output.ends_with("works\n") {
-            Err(io::Error::other(format!("a command could not work inside ({ending})")))
-        } else {
-            Ok(())
+    fn inner_reapers(&self) -> usize {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Namespaces => builtin::namespaces::INNER_REAPERS,
+            _ => 0,
         }
     }
 }
 
-/// Gives a process the limits that the kernel can enforce, and on Linux a keeper.
+/// Gives a process the limits that the kernel can enforce, and on Linux a reaper.
 #[expect(unsafe_code, reason = "limits are set between fork and exec")]
 fn limited(mut process: Process) -> Process {
     use std::os::unix::process::CommandExt;
@@ -239,6 +268,6 @@ fn limited(mut process: Process) -> Process {
     // SAFETY: the closure makes system calls only. It neither allocates nor takes a lock.
     unsafe { process.command_mut().pre_exec(lower) };
     #[cfg(target_os = "linux")]
-    let process = keeper::keep(process);
+    let process = reaper::attach(process);
     process
 }

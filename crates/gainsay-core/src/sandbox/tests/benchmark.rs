@@ -13,8 +13,8 @@ async fn benchmark_overhead_of_a_run() {
     let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), text.as_str())).collect();
     files.push(("package.json", "{}"));
 
-    for kind in [SandboxKind::Bwrap, SandboxKind::Builtin] {
-        let Some(world) = World::with(kind).await else { continue };
+    let (bwrap, builtin) = (World::with(SandboxKind::Bwrap), World::with(SandboxKind::Builtin));
+    for world in [bwrap.await, builtin.await, World::without_namespaces()].into_iter().flatten() {
         world.shell("python3 -m venv --without-pip .venv");
         let site = PathBuf::from(world.shell("cd .venv/lib/*/site-packages; pwd"));
         for package in 0..50 {
@@ -36,15 +36,18 @@ async fn benchmark_overhead_of_a_run() {
 
 async fn measure(world: &World, files: Files<'_>, case: &str) {
     let started = Instant::now();
-    let bench = world.bench(files).await;
-    let prepared = started.elapsed();
+    let prepared = world.prepared(files).await;
+    let preparation = started.elapsed();
     let mut times = Vec::new();
     for _ in 0..RUNS {
         let started = Instant::now();
-        output(&bench, "true").await;
+        output(&prepared, "true").await;
         times.push(started.elapsed());
     }
     times.sort();
     let (kind, median) = (world.options.kind, times[RUNS / 2]);
-    eprintln!("{kind}, 300 files, {case}: {median:.0?} a run, {prepared:.0?} to open and prepare");
+    let mode = if world.landlock.is_some() { " without namespaces" } else { "" };
+    eprintln!(
+        "{kind}{mode}, 300 files, {case}: {median:.0?} a run, {preparation:.0?} to open and prepare"
+    );
 }

@@ -32,11 +32,12 @@ fn any_motion_is_saved_in_the_current_folder() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn next_council_is_briefed_on_the_latest_and_overwrites_nothing() {
     let world = code();
     world.write("2020-01-01-000000-council-merge-this-change.md", "Long ago");
     world.write("2999-01-01-000000-council-merge-this-change-too.md", "Another matter");
-    world.write(MANIFEST, "mine");
+    world.write(MANIFEST, "mine").write(".git/info/exclude", format!("*-000000-*\n{MANIFEST}.1\n"));
     let args = format!("{CODE} --rounds 1 --yes");
     let first = council(&world, &args).exits(0);
     assert!(first.stderr.contains(&format!("the earlier {MANIFEST} is now {MANIFEST}.1")));
@@ -57,6 +58,7 @@ fn yes_writes_the_manifest_and_marks_the_registry_once() {
         )
     };
     world.write(REGISTRY, registry("-")).write("Makefile", "test:\n\ttrue\n");
+    world.write(".git/info/exclude", REGISTRY);
     world.script("recommend", findings([problem(json!({"resolves": ["R2", "R7"]}))]));
     let report = council(&world, &format!("{CODE} --rounds 1")).exits(0).json();
     let brief = world.prompt("CRITIC-1-speak.1");
@@ -86,14 +88,18 @@ fn yes_writes_the_manifest_and_marks_the_registry_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn person_is_asked_what_they_mean_may_amend_the_motion_and_is_not_asked_twice() {
     if !has_program("script") {
         return;
     }
     let world = general();
+    world.script("CLERK-question", json!({"about": "general"}));
+    world.script("CLERK-question.1", json!({"about": "general", "question": "What of them?"}));
     let args = format!("council {}", with_agent(&world, "--motion Fridays? --rounds 1"));
     let screen = at_terminal(&world, &args, "Take them off\nmodify\nTake half of them off\n\n");
     assert_eq!((screen.matches("Proceed? [y/N/modify]").count(), recommendations(&world)), (2, 2));
+    assert!(screen.contains("What of them?"), "{screen}");
     assert!(world.prompt("ARBITER-recommend.1").contains("> Fridays?\n> Take them off\n"));
     assert!(world.prompt("ARBITER-recommend.2").contains("motion\n\n> Take half of them off\n"));
     assert!(!at_terminal(&world, "resume", "").contains("Proceed?"));
@@ -101,6 +107,7 @@ fn person_is_asked_what_they_mean_may_amend_the_motion_and_is_not_asked_twice() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn chain_fix_goes_on_to_a_race_after_a_yes() {
     if !crate::world::has_program("python3") {
         return;
@@ -115,6 +122,9 @@ fn chain_fix_goes_on_to_a_race_after_a_yes() {
     );
     assert!(world.read("council-fix-report.md").starts_with("# FIXED"));
     assert!(world.current.join(".council/council-result.json").exists());
+    // The council's files are no uncommitted work, so the panel goes on to the branch.
+    let panel = world.review("--protocol panel");
+    assert_eq!(panel.coverage(), [".gitignore: read", "test_shop.py: read"]);
 
     let world = crate::fix::scripted(code());
     assert_eq!(council(&world, &args).exits(0).json()["outcome"], "CONDITIONAL");

@@ -1,8 +1,10 @@
 //! `gainsay council`, with scripted members.
 
+mod clerk;
 mod debate;
 mod files;
 mod motions;
+mod references;
 mod ruling;
 
 use serde_json::{Value, json};
@@ -31,12 +33,20 @@ fn general() -> World {
 /// The shop's regression, which the arbiter wants fixed.
 pub fn code() -> World {
     let world = seated(shop::world());
+    world.script("CLERK-question", json!({"about": "change"}));
     world.script("recommend", findings([problem(json!({}))]));
     world
 }
 
 fn council(world: &World, args: &str) -> Ran {
     world.gainsay(&format!("council --format json {}", with_agent(world, args)))
+}
+
+/// Answers the first request of a run that waits for its host.
+fn answer_first(world: &World, waiting: &Value, answer: &Value) -> Ran {
+    let command =
+        format!("answer {} {}", text(&waiting["run"]), text(&waiting["requests"][0]["id"]));
+    world.gainsay_with_input(&command, answer.to_string())
 }
 
 fn with_agent(world: &World, args: &str) -> String {

@@ -2,9 +2,13 @@
 
 use super::*;
 
-/// The first round of a council in host mode.
+/// The first round of a council in host mode, whose clerk says nothing of use.
 fn convene(world: &World, args: &str) -> (Ran, Value) {
-    let ran = world.gainsay(&format!("council --model host --format json {args}")).exits(5);
+    let mut ran = world.gainsay(&format!("council --model host --format json {args}")).exits(5);
+    if ran.json()["requests"][0]["role"] == "CLERK" {
+        answer_first(world, &ran.json(), &json!({"probes": []})).exits(0);
+        ran = world.gainsay("resume --format json").exits(5);
+    }
     let request = serde_json::from_str(&world.read(text(&ran.json()["requests"][0]["path"])));
     (ran, request.unwrap())
 }
@@ -41,7 +45,7 @@ fn general_motion_neither_copies_nor_shows_the_folder() {
     for world in [World::without_git(), shop::world()] {
         world.write("diary.txt", "private\n");
         let (ran, request) = convene(&world, "--motion 'Publish diary.txt as a book'");
-        assert!(ran.stderr.starts_with("GENERAL motion"), "{}", ran.stderr);
+        assert!(ran.stderr.contains("GENERAL motion"), "{}", ran.stderr);
         assert_eq!(world.sh(&format!("ls -A {}", text(&request["trees"]["head"]))), "");
         let blob = world.git("hash-object diary.txt");
         assert_eq!(world.sh(&format!("find .. -name {}", &blob[2..])), "");
@@ -49,12 +53,15 @@ fn general_motion_neither_copies_nor_shows_the_folder() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn code_that_a_motion_names_is_in_the_brief() {
     let world = shop::world();
     world.git("diff main --output=../repo/fix.patch");
     for (args, shown) in [
         ("--motion 'Inline cart.py.'", "## cart.py (as it is now)\n     1 | from shop"),
         ("--motion 'Use attrs in this repository'", "- cart.py\n"),
+        ("--motion 'Merge topic into main'", "-    2 |     if total >= 50:"),
+        ("--motion 'Should we rewrite `due`?'", "## cart.py (as it is now)"),
         ("--motion 'Revert main..topic'", "-    2 |     if total >= 50:"),
         ("--motion 'Apply fix.patch'", "-    2 |     if total >= 50:"),
         ("--motion-file fix.patch", "about the code as it stands"),

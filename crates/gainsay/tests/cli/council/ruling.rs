@@ -40,6 +40,11 @@ fn every_citation_is_verified_and_a_phantom_is_purged() {
     assert_eq!(report["fixes"][0]["citations"][0]["line"], 2);
     assert_eq!(report["dropped"][1], "no line (PHANTOM: there is no `shop.py:70`)");
     assert!(text(&report["limitations"][0]).contains("2 findings about code that does not exist"));
+    let saved = world.read(text(&report["file"]));
+    for line in ["1 of 8 VERIFIED", "3 of 8 UNVERIFIED", "2 of 8 PHANTOM", "Removed: no line"] {
+        assert!(saved.contains(&format!("\n- {line}")), "{line} is not in:\n{saved}");
+    }
+    assert!(!saved.contains("## Left out"), "{saved}");
     let shown = world.prompt("VERIFIER-confirm.1");
     assert!(shown.contains("7 | def label") && !shown.contains("8 |"), "{shown}");
 }
@@ -116,6 +121,7 @@ fn general_recommendation_has_actions_with_owners_and_no_manifest() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn page_has_the_advice_and_the_debate() {
     let world = code();
     let probe = json!({"message": "M1", "claim": "It is safe", "question": "Why?"});

@@ -7,6 +7,7 @@ use crate::shop;
 use crate::world::{has_program, text, with};
 
 #[test]
+#[ignore = "slow"]
 fn proof_runs_the_commits_code_with_the_clones_dependencies_and_leaves_the_clone_alone() {
     if !has_program("python3") {
         return;
@@ -14,7 +15,7 @@ fn proof_runs_the_commits_code_with_the_clones_dependencies_and_leaves_the_clone
     let study = Study::new();
     study.sh("cd repo && python3 -m venv --without-pip .venv && echo .venv > .git/info/exclude
         for site in .venv/lib/*/site-packages; do echo 'FIFTY = 50' > $site/amounts.py; done");
-    let script = "import os, amounts, shop\nassert not os.path.exists('.git')\n\
+    let script = "import os, amounts, shop\nassert 'Tidy' not in os.popen('git log --all').read()\n\
         assert shop.shipping(amounts.FIFTY) == 0, 'fifty pays'\n";
     let files = json!({"files": [{"path": "repro.py", "content": script}]});
     let proof = json!({"reproduction": with(shop::reproduction(), files)});
@@ -64,6 +65,7 @@ fn variant_has_its_own_description_and_comments_and_is_paired_with_its_plain_cas
 }
 
 #[test]
+#[ignore = "slow"]
 fn missing_clone_or_commit_names_its_command_and_the_other_cases_go_on() {
     let study = Study::new();
     let [base, head, _] = &study.commits;

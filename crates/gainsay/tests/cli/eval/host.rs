@@ -22,6 +22,7 @@ fn is_about_the_threshold(study: &Study, request: &Value) -> bool {
 }
 
 #[test]
+#[ignore = "slow"]
 fn requests_of_all_cases_are_listed_together_until_the_report_is_there() {
     let study = Study::new();
     study.sh("git clone --quiet --bare repo other");

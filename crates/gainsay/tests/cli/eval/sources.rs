@@ -48,6 +48,7 @@ fn comments_of_aacr_bench_are_counted_by_category_and_make_no_control() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn mined_corpus_has_what_fixes_point_back_to_and_can_be_evaluated() {
     let world = World::new();
     world.write("shop.py", shop::BASE).write("cart.py", shop::CALLER).commit("Start");

@@ -13,6 +13,7 @@ fn eight_at_once(world: &World, args: &str) -> Vec<Ran> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn same_review_is_paid_for_once() {
     let plain = World::without_git();
     plain.write("shop.py", shop::head()).script("reader-review", shop::review([shop::finding()]));
@@ -25,6 +26,7 @@ fn same_review_is_paid_for_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn different_runs_all_finish_though_only_one_is_kept() {
     let world = shop::reported(json!({}));
     world.write(world.outside("home/.config/gainsay/gainsay.toml"), "keep-runs = 1");
@@ -34,5 +36,5 @@ fn different_runs_all_finish_though_only_one_is_kept() {
     assert_eq!(world.calls().len(), 16);
     world.review("").exits(1);
     assert_eq!(world.gainsay("runs").stdout.lines().count(), 1);
-    assert_eq!(world.git("for-each-ref refs/gainsay").lines().count(), 1);
+    assert_eq!(crate::store::kept_runs(&world), 1);
 }

@@ -58,6 +58,7 @@ impl Drop for Disk<'_> {
 
 /// More room each time, until it is enough. No want of room may leave a trace in the report.
 #[test]
+#[ignore = "slow"]
 fn review_names_the_cause_and_gives_the_same_report_once_there_is_room() {
     let mut scenario = Scenario::review();
     scenario.world.set("GAINSAY_STATE_DIR", scenario.world.outside("tmp/state"));

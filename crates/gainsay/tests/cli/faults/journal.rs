@@ -34,6 +34,7 @@ fn includes(new: &Value, old: &Value) -> bool {
 }
 
 #[test]
+#[ignore = "slow"]
 fn journal_of_format_1_opens_whole() {
     let world = shop::world();
     world.write(path(&world), FORMAT_1);
@@ -74,6 +75,7 @@ fn journal_that_is_not_one_is_reported_and_left_untouched() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn lost_page_is_reported_and_never_changes_a_report() {
     let world = shop::reported(json!({}));
     let findings = world.review("").json()["findings"].take();

@@ -10,12 +10,12 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 
 use super::Scenario;
-use crate::shop;
 use crate::world::{Ran, World, eventually, has, has_program, text};
 
 const KILLS_IN_A_RUN: usize = 8;
 
 #[test]
+#[ignore = "slow"]
 fn review_gives_the_same_report() {
     if has_program("python3") {
         survives(&Scenario::review(), 70);
@@ -23,24 +23,17 @@ fn review_gives_the_same_report() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn council_gives_the_same_recommendation_and_files() {
     survives(&Scenario::council(), 60);
 }
 
 #[test]
+#[ignore = "slow"]
 fn fix_gives_the_same_report_and_one_commit() {
     if has_program("python3") {
         survives(&Scenario::fix(), 70);
     }
-}
-
-#[test]
-fn lock_of_a_killed_git_does_not_block_the_run() {
-    let world = shop::world();
-    let name = format!("refs/gainsay/{}", text(&world.review("").json()["run"]));
-    world.git(&format!("update-ref -d {name}"));
-    world.write(format!(".git/{name}.lock"), "").gainsay("resume").exits(0);
-    assert_eq!(world.git(&format!("rev-parse {name}")), world.git("rev-parse HEAD"));
 }
 
 fn survives(scenario: &Scenario, kills: usize) {

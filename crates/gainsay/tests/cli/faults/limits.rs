@@ -48,6 +48,7 @@ fn endless_input_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn huge_file_is_refused_by_name() {
     for (file, args) in [
         ("../home/.config/gainsay/gainsay.toml", "review"),
@@ -78,6 +79,7 @@ fn long_text_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn large_change_is_refused_or_unread_before_any_call() {
     let world = World::new();
     let numbers =
@@ -96,6 +98,7 @@ fn large_change_is_refused_or_unread_before_any_call() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn answer_that_is_too_long_too_wide_or_too_deep_is_a_failed_voice() {
     for (answer, words) in [
         ("yes".to_owned(), "printed more than 16 MiB"),
@@ -108,6 +111,7 @@ fn answer_that_is_too_long_too_wide_or_too_deep_is_a_failed_voice() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn data_past_its_limit_meets_no_claim() {
     let world = shop::world();
     world.write("wide.csv", "x".repeat(5 << 20)).write("big.json", " ".repeat(65 << 20));

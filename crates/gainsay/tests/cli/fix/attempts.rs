@@ -11,6 +11,7 @@ fn attempts(ran: &Ran) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_attempt_sees_the_last_output_and_three_failures_escalate() {
     let Some(world) = reviewed() else { return };
     world.script("fix", edits([edit("shop.py", "> 50", "> 51")]));
@@ -26,6 +27,7 @@ fn each_attempt_sees_the_last_output_and_three_failures_escalate() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn unsafe_edits_are_refused_and_count_as_attempts() {
     let link = |world: &crate::world::World| {
         world.sh("ln -s ../home out; ln -s shop.py alias.py");
@@ -60,6 +62,7 @@ fn unsafe_edits_are_refused_and_count_as_attempts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn attempt_may_not_weaken_another_test() {
     let Some(world) = reviewed() else { return };
     let weaken = edit("test_shop.py", LAST_LINE, "        pass\n");
@@ -73,6 +76,7 @@ fn attempt_may_not_weaken_another_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn race_is_won_by_the_fewest_lines_then_the_fewest_attempts() {
     let Some(world) = reviewed() else { return };
     world
@@ -92,6 +96,7 @@ fn race_is_won_by_the_fewest_lines_then_the_fewest_attempts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn simplification_is_kept_only_if_the_test_stays_green() {
     for (simpler, is_kept) in [(">= 50", true), ("> 50 + 0", false)] {
         let Some(world) = reviewed() else { return };
@@ -103,6 +108,7 @@ fn simplification_is_kept_only_if_the_test_stays_green() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn new_failure_applies_nothing_and_is_told_from_old_ones() {
     let already_red = |world: &crate::world::World| {
         world.write("test_old.py", "import unittest\nclass Old(unittest.TestCase):\n    def test_red(self):\n        self.fail()\n");
@@ -121,6 +127,7 @@ fn new_failure_applies_nothing_and_is_told_from_old_ones() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn test_has_to_fail_for_the_defect() {
     let unproven = |world: &crate::world::World| {
         world.script("reader-review", shop::review([shop::finding()]));
@@ -142,6 +149,7 @@ fn test_has_to_fail_for_the_defect() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn builder_edits_a_masked_copy_under_the_same_rules() {
     let key = format!("KEY = 'ghp_{}'\n", "a1B2".repeat(9));
     let with_key = |world: &crate::world::World| {

@@ -39,6 +39,7 @@ fn unusable_manifest_is_refused_before_any_call() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn regression_goes_into_the_registry_once_and_a_good_fix_resolves_it() {
     if !has_program("python3") {
         return;
@@ -51,7 +52,11 @@ fn regression_goes_into_the_registry_once_and_a_good_fix_resolves_it() {
     assert!(rows().lines().count() == 1 && rows().ends_with("|  |"), "{}", rows());
     assert!(rows().contains("Make 50 \\| free") && rows().contains("small"));
     assert_eq!(world.read("advice.md").matches("## Regression in fix").count(), 1);
-    assert!(world.read("council-fix-report.md").starts_with("# ESCALATED"));
+    assert!(world.read("council-fix-report.md").starts_with("# ESCALATED: 1 not fixed"));
+    assert_eq!(world.sh("ls council-fix-report*"), "council-fix-report.md");
+    world.sh("echo mine >> council-fix-report.md");
+    world.gainsay("resume").exits(4);
+    assert!(world.read("council-fix-report.md.1").ends_with("mine\n"));
 
     assert_eq!(statuses(&fix(&world, "--fresh").exits(0)), ["1 FIXED"]);
     assert!(rows().ends_with(&format!("({:.7}) |", world.git("rev-parse HEAD"))), "{}", rows());

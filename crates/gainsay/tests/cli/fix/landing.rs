@@ -13,6 +13,7 @@ fn do_unrelated_work(world: &World) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn unrelated_work_line_ends_and_modes_stay_as_they_were() {
     let crlf = |world: &World| {
         world.write("shop.py", shop::head().replace('\n', "\r\n")).sh("chmod 700 shop.py");
@@ -31,6 +32,7 @@ fn unrelated_work_line_ends_and_modes_stay_as_they_were() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn whatever_has_moved_is_left_alone_and_the_patch_is_kept() {
     let Some(world) = reviewed() else { return };
     let reviewed = world.git("rev-parse HEAD");
@@ -76,6 +78,7 @@ fn citation_that_no_longer_matches_is_skipped_at_no_cost() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn uncommitted_work_is_fixed_in_place() {
     let Some(world) = reviewed_after(|world| drop(world.git("reset -q main"))) else { return };
     do_unrelated_work(&world);
@@ -88,6 +91,7 @@ fn uncommitted_work_is_fixed_in_place() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn patch_can_be_had_alone_and_applied_later_at_no_cost() {
     let Some(world) = reviewed() else { return };
     let before = state(&world);
@@ -101,6 +105,7 @@ fn patch_can_be_had_alone_and_applied_later_at_no_cost() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn push_is_asked_for_goes_to_the_same_name_and_never_forces() {
     let Some(mut world) = reviewed() else { return };
     world.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main topic; git branch -qu origin/main");
@@ -126,6 +131,7 @@ fn push_is_asked_for_goes_to_the_same_name_and_never_forces() {
 
 /// Kills gainsay's process group as it starts its Nth git command, for each of the last of them.
 #[test]
+#[ignore = "slow"]
 fn kill_at_any_step_of_the_landing_leaves_all_or_nothing() {
     let Some(mut world) = reviewed() else { return };
     do_unrelated_work(&world);

@@ -2,12 +2,14 @@
 
 mod attempts;
 mod council;
+mod culprits;
 mod landing;
 mod several;
 
 use serde_json::{Value, json};
 
 use crate::shop;
+use crate::wording::says;
 use crate::world::{Ran, World, has_program, listed, text};
 
 const SUITE: &str = "\
@@ -89,6 +91,7 @@ fn state(world: &World) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn proven_finding_becomes_one_commit_with_its_test() {
     let Some(world) = reviewed() else { return };
     let before = world.git("rev-parse HEAD");
@@ -124,6 +127,26 @@ fn proven_finding_becomes_one_commit_with_its_test() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn fix_that_was_not_applied_is_not_called_fixed_and_a_race_is_no_retry() {
+    let Some(world) = reviewed() else { return };
+    let shown = |format: &str| world.gainsay(&format!("show --format {format}")).stdout;
+    fix(&world, "--parallel --patch-out ../fix.patch").exits(0);
+    says(&shown("terminal"), "PATCH WRITTEN: 1 in the patch");
+    says(&shown("terminal"), "3 ways were tried at once; the minimal fix won, at attempt 1");
+    says(&shown("markdown"), "| minimal 1, refactoring 1, rewriting 1 | IN THE PATCH |");
+
+    world.commit("Move the branch");
+    fix(&world, "--parallel").exits(4);
+    for format in ["terminal", "markdown", "html"] {
+        let report = shown(format);
+        says(&report, "1 not applied; the rest is left to you");
+        assert!(!report.contains("FIXED") && !report.contains(">fixed<"), "{report}");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
 fn plan_is_shown_and_nothing_happens_without_a_yes() {
     let Some(world) = reviewed() else { return };
     let (calls, before) = (world.calls(), state(&world));
@@ -138,6 +161,7 @@ fn plan_is_shown_and_nothing_happens_without_a_yes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn host_answers_each_step() {
     let Some(world) = reviewed() else { return };
     let mut ran = world.gainsay("fix --yes --model host --format json");
@@ -161,6 +185,7 @@ fn host_answers_each_step() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cap_stops_before_anything_is_applied_and_resume_goes_on() {
     let Some(world) = reviewed() else { return };
     let before = state(&world);

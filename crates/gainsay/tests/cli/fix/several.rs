@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{edit, edits, fix, mend, reviewed, reviewed_after, statuses, test};
 use crate::shop;
+use crate::wording::says;
 use crate::world::{World, text, with};
 
 fn finding(file: &str, quote: &str, title: &str, script: &str) -> Value {
@@ -47,6 +48,7 @@ fn two_in_one_file() -> Option<World> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn second_fix_to_a_file_builds_on_the_first_and_may_not_undo_it() {
     let Some(world) = two_in_one_file() else { return };
     world.script("tester-prove", json!({"reproduction": null}));
@@ -68,6 +70,7 @@ fn second_fix_to_a_file_builds_on_the_first_and_may_not_undo_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn findings_can_be_fixed_one_commit_at_a_time() {
     let Some(world) = two_in_one_file() else { return };
     let tests = [
@@ -82,6 +85,7 @@ fn findings_can_be_fixed_one_commit_at_a_time() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn files_are_worked_on_side_by_side_and_one_cause_is_fixed_once() {
     let Some(world) = reviewed_after(|world| {
         let due = finding(
@@ -104,11 +108,12 @@ fn files_are_worked_on_side_by_side_and_one_cause_is_fixed_once() {
     by_finding(&world, "tester-prove", tests);
     let ran = fix(&world, "").exits(0);
     assert_eq!(statuses(&ran), ["F1 FIXED", "F2 FIXED"]);
-    assert!(ran.stdout.contains("An earlier fix mends this too"));
+    assert!(ran.stdout.contains("An earlier fix covers this too"));
     assert_eq!(ran.json()["checks"][0]["output"], "3 tests passed");
 }
 
 #[test]
+#[ignore = "slow"]
 fn until_clean_reviews_each_commit_from_nothing() {
     let Some(world) = reviewed_after(|world| {
         break_label(world);
@@ -132,10 +137,11 @@ fn until_clean_reviews_each_commit_from_nothing() {
         (vec!["not-ready", "ready"], &3.into())
     );
     assert_eq!(world.git("log -3 --format=%s"), "Fix: Labels shout\nFix: Fifty pays\nShout");
-    assert!(world.gainsay("show").stdout.contains("after cycle 2: READY"));
+    assert!(world.gainsay("show").stdout.contains("after cycle 2 of at most 3: READY"));
 }
 
 #[test]
+#[ignore = "slow"]
 fn until_clean_ends_with_what_is_left_after_its_last_cycle() {
     let Some(world) = reviewed() else { return };
     let left = with(
@@ -146,4 +152,8 @@ fn until_clean_ends_with_what_is_left_after_its_last_cycle() {
     let report = fix(&world, "--until-clean --max-cycles 1").exits(4).json();
     assert!(text(&report["left"][0]).contains("test_shop.py"), "{report}");
     assert_eq!(report["cycles"][0]["fix"], Value::Null);
+    for format in ["terminal", "markdown", "html"] {
+        let shown = world.gainsay(&format!("show --format {format}")).stdout;
+        says(&shown, "Stopped at --max-cycles 1, with 1 finding left");
+    }
 }

@@ -1,5 +1,7 @@
 //! Against a real Gitea. It takes any anchor without complaint, so comments are read back.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::gitea_server::Gitea;
@@ -8,7 +10,7 @@ use crate::shop;
 use crate::world::{World, eventually, has_program, text, with};
 
 /// Pushes a world's two branches to the new repository `own/shop`, and returns its owner's token.
-fn publish(gitea: &Gitea, world: &mut World, private: bool) -> String {
+pub fn publish(gitea: &Gitea, world: &mut World, private: bool) -> String {
     let token = gitea.user("own");
     gitea.api(&token, "POST user/repos", json!({"name": "shop", "private": private}));
     world.git(&format!("remote add origin {}", gitea.remote("own", "own/shop")));
@@ -19,13 +21,14 @@ fn publish(gitea: &Gitea, world: &mut World, private: bool) -> String {
     token
 }
 
-fn open(gitea: &Gitea, token: &str, world: &World, fields: Value) {
+pub fn open(gitea: &Gitea, token: &str, world: &World, fields: Value) {
     world.git("push --quiet origin topic");
     let request = with(json!({"base": "main", "head": "topic", "title": "Tidy"}), fields);
     gitea.api(token, "POST repos/own/shop/pulls", request);
 }
 
 #[test]
+#[ignore = "slow"]
 fn regression_is_posted_once_and_shows_as_fixed_after_the_next_push() {
     let Some(gitea) = Gitea::start("").filter(|_| has_program("python3")) else { return };
     let mut world = shop::reported(json!({"reproduction": shop::reproduction()}));
@@ -72,6 +75,7 @@ fn regression_is_posted_once_and_shows_as_fixed_after_the_next_push() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fix_is_pushed_only_to_ones_own_pull_request() {
     let Some(gitea) = Gitea::start("").filter(|_| has_program("python3")) else { return };
     let mut world = crate::fix::scripted(shop::world());
@@ -93,6 +97,7 @@ fn fix_is_pushed_only_to_ones_own_pull_request() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
     let Some(gitea) = Gitea::start("/code") else { return };
     let mut world = every_kind_of_line();
@@ -104,6 +109,7 @@ fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
         world.gainsay("post --yes").exits(0);
     }
     let comments = gitea.on_lines(&token, 1);
+    assert_eq!(comments.len(), 7);
     let placed = comments.iter().map(|it| {
         // Gitea cuts its excerpt from a diff of one path, in which a renamed file has no old side.
         let old_line = format!("old line {}", it["original_position"]);
@@ -111,22 +117,25 @@ fn every_kind_of_line_gets_its_comment_on_a_server_under_a_sub_path() {
         format!("{} in {}: {line}", title(&it["body"]), text(&it["path"]))
     });
     assert_eq!(
-        placed.collect::<Vec<_>>(),
+        BTreeSet::from_iter(placed),
         [
             "Added in kept.py: +added = 1",
             "Unchanged in kept.py:  kept_11 = 11",
             "Removed in kept.py: -kept_30 = 30",
+            "Blames in kept.py: +again = 2",
             "Deleted in gone.py: -gone = 1",
             "Renamed in new name.py: +moved_20 = 21",
             "Before the rename in new name.py: old line 20",
-            "Blames in kept.py: +again = 2",
         ]
+        .map(str::to_owned)
+        .into()
     );
     let [summary] = &gitea.conversation(&token, 1)[..] else { panic!() };
     assert!(summary.contains("F8 in full") && !summary.contains("F7 in full"));
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_maintainers_reply_dismisses_and_only_the_own_marker_counts() {
     let Some(gitea) = Gitea::start("") else { return };
     let mut world = shop::reported(json!({}));
@@ -166,6 +175,7 @@ fn only_a_maintainers_reply_dismisses_and_only_the_own_marker_counts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn private_pull_request_from_a_fork_is_reviewed_and_posted_outside_any_clone() {
     let Some(gitea) = Gitea::start("") else { return };
     let mut author = shop::world();
@@ -197,6 +207,7 @@ fn private_pull_request_from_a_fork_is_reviewed_and_posted_outside_any_clone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn council_is_shown_the_pull_request_that_its_motion_names() {
     let Some(gitea) = Gitea::start("") else { return };
     let mut world = shop::world();

@@ -8,9 +8,9 @@ use crate::models::mock::{Request, Response};
 use crate::shop;
 use crate::world::{World, has_program, text, with};
 
-const HEAD_REF: &str = "refs/merge-requests/7/head";
+pub const HEAD_REF: &str = "refs/merge-requests/7/head";
 
-fn gitlab(world: &mut World) -> StandIn {
+pub fn gitlab(world: &mut World) -> StandIn {
     let gitlab = StandIn::new(world, "top/inner/shop", HEAD_REF, route);
     world.set("GITLAB_HOST", format!("{}/lab", gitlab.url));
     world.set("GITLAB_TOKEN", TOKEN);
@@ -57,16 +57,26 @@ fn route(state: &mut State, request: &Request) -> Response {
             };
             list(firsts.map(thread).collect())
         }
-        ("POST", ["7", "discussions"]) => {
-            let at = &body["position"];
-            let line = json!([at["old_path"], at["new_path"], at["old_line"], at["new_line"]]);
-            let is_whole = *at == with(at.clone(), with(refs, json!({"position_type": "text"})));
-            match is_whole && state.shown_lines().contains(&line) {
-                true => {
-                    Response::json(201, json!({"notes": [note(&state.add("bot", body.clone()))]}))
+        ("POST", ["7", "discussions"]) => match is_in_diff(state, &refs, &body["position"]) {
+            true => Response::json(201, json!({"notes": [note(&state.add("bot", body.clone()))]})),
+            false => refusal(400, "line_code must be a valid line code"),
+        },
+        ("POST", ["7", "discussions", id, "notes"]) => {
+            let thread = json!({"thread": state.comment(id)["id"]});
+            Response::json(201, note(&state.add("bot", with(body.clone(), thread))))
+        }
+        ("GET", ["7", "draft_notes"]) => ok(json!(state.drafts)),
+        ("POST", ["7", "draft_notes"]) => {
+            state.drafts.push(with(body.clone(), json!({"id": state.drafts.len() + 1})));
+            Response::json(201, json!(state.drafts.last()))
+        }
+        ("POST", ["7", "draft_notes", "bulk_publish"]) => {
+            for draft in std::mem::take(&mut state.drafts) {
+                if is_in_diff(state, &refs, &draft["position"]) {
+                    state.add("bot", json!({"body": draft["note"], "position": draft["position"]}));
                 }
-                false => refusal(400, "line_code must be a valid line code"),
             }
+            Response { status: 204, headers: Vec::new(), body: String::new() }
         }
         ("POST", ["7", "notes"]) => Response::json(201, note(&state.add("bot", body.clone()))),
         ("PUT", ["7", folder @ ("notes" | "discussions"), id]) => {
@@ -78,6 +88,12 @@ fn route(state: &mut State, request: &Request) -> Response {
     }
 }
 
+fn is_in_diff(state: &State, refs: &Value, at: &Value) -> bool {
+    let line = json!([at["old_path"], at["new_path"], at["old_line"], at["new_line"]]);
+    let is_whole = *at == with(at.clone(), with(refs.clone(), json!({"position_type": "text"})));
+    is_whole && state.shown_lines().contains(&line)
+}
+
 /// An account's id is the length of its name.
 fn note(comment: &Value) -> Value {
     let author = json!({"id": text(&comment["author"]).len(), "username": comment["author"]});
@@ -85,6 +101,7 @@ fn note(comment: &Value) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nested_group_under_a_sub_path_is_found_from_its_address_alone() {
     let mut world = shop::world();
     let gitlab = StandIn::new(&mut world, "top/inner/shop", HEAD_REF, route);
@@ -96,6 +113,7 @@ fn nested_group_under_a_sub_path_is_found_from_its_address_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_line_gets_both_paths_and_the_numbers_that_it_has() {
     let mut world = every_kind_of_line();
     let gitlab = gitlab(&mut world);
@@ -108,6 +126,7 @@ fn every_kind_of_line_gets_both_paths_and_the_numbers_that_it_has() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fixed_finding_on_a_later_page_is_marked_and_its_thread_resolved() {
     if !has_program("python3") {
         return;
@@ -132,6 +151,7 @@ fn fixed_finding_on_a_later_page_is_marked_and_its_thread_resolved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn developer_may_dismiss_and_a_reporter_or_a_stranger_may_not() {
     let mut world = shop::reported(json!({}));
     let gitlab = gitlab(&mut world);

@@ -6,7 +6,9 @@ mod gitea_server;
 mod github;
 mod gitlab;
 mod openapi;
+mod replies;
 mod stand_in;
+mod templates;
 mod tokens;
 
 use std::path::PathBuf;

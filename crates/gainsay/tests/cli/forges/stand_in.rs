@@ -23,6 +23,8 @@ pub struct State {
     head_ref: &'static str,
     /// Each with the fields that it was posted with, its `id` and its `author`.
     pub comments: Vec<Value>,
+    /// The comments of a review that is not published yet.
+    pub drafts: Vec<Value>,
     /// Each request, with the status and the body that the forge itself answered it with.
     pub exchanges: Vec<(Request, Option<(u16, Value)>)>,
     pub mishap: Option<Mishap>,

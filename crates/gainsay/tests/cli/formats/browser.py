@@ -72,7 +72,7 @@ def keyboard(page: Page) -> None:
 def proof(page: Page) -> None:
     expect(page.locator("#F1 .removed").first).to_contain_text("if total >= 50:")
     expect(page.locator("#F1 .added.cited")).to_contain_text("if total > 50:")
-    base, head = (page.locator("#F1 .output", has_text=it) for it in ("base passes", "head fails"))
+    base, head = (page.locator("#F1 .output", has_text=it) for it in ("before the change passes", "after the change fails"))
     expect(head.locator("mark").last).to_have_text("fifty pays")
     left, right = base.bounding_box(), head.bounding_box()
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
@@ -101,7 +101,7 @@ def printed(page: Page) -> None:
 
 def criteria(page: Page) -> None:
     expect(page.locator("h1")).to_contain_text("REQUEST CHANGES")
-    unmet = page.locator(".card", has_text="not-met")
+    unmet = page.locator(".card", has_text="not met")
     expect(unmet).to_contain_text("has 10 data rows; expected 12")
 
 

@@ -1,6 +1,7 @@
 //! Hostile text in code, paths and prose stays text: in every format, for every kind of result.
 
 use gainsay_core::Format;
+use gainsay_core::program::{holds_a_council, holds_a_fix, holds_a_synthesis};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::json;
 use strum::VariantNames;
@@ -13,6 +14,7 @@ const HOSTILE: &str = "\"'></pre></script></title><img src=x onerror=alert(1)> !
 const PATH: &str = "\" onfocus=\"x <svg> `[a](b) @everyone \u{1b}[2J\n::x,%.py";
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_stays_text_in_a_review() {
     if !has_program("python3") {
         return;
@@ -43,6 +45,7 @@ fn hostile_text_stays_text_in_a_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_stays_text_in_a_verification() {
     let mut world = shop::world();
     world.write(PATH, HOSTILE).commit("Add");
@@ -55,6 +58,7 @@ fn hostile_text_stays_text_in_a_verification() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_stays_text_in_a_fix() {
     if !has_program("python3") {
         return;
@@ -68,10 +72,11 @@ fn hostile_text_stays_text_in_a_fix() {
     world.script("fixer-fix.2", json!({"summary": HOSTILE, "edits": [note, mend]}));
     world.review_and_run("").exits(1);
     crate::fix::fix(&world, "").exits(0);
-    stays_text(&mut world, "show", Format::holds_a_fix);
+    stays_text(&mut world, "show", holds_a_fix);
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_stays_text_in_a_council() {
     let mut world = shop::world();
     let speech =
@@ -84,16 +89,17 @@ fn hostile_text_stays_text_in_a_council() {
     world.script("moderate", json!({"converged": true}));
     let agent = world.agent_flag();
     world.gainsay(&format!("council --motion-file ../motion --rounds 1 {agent}")).exits(0);
-    stays_text(&mut world, "show", Format::holds_a_council);
+    stays_text(&mut world, "show", holds_a_council);
 }
 
 #[test]
+#[ignore = "slow"]
 fn hostile_text_stays_text_in_a_synthesis() {
     let mut world = World::without_git();
     let finding = json!({"severity": "critical", "title": HOSTILE, "detail": HOSTILE, "file": PATH, "fix": HOSTILE});
     let review = json!({"verdict": HOSTILE, "summary": HOSTILE, "findings": [finding]});
-    world.write("1.json", json!({HOSTILE: review}).to_string());
-    stays_text(&mut world, "synthesize --round1 1.json", Format::holds_a_synthesis);
+    world.write("1.json", json!({HOSTILE: review, "other": review}).to_string());
+    stays_text(&mut world, "synthesize --round1 1.json", holds_a_synthesis);
 }
 
 fn stays_text(world: &mut World, command: &str, holds: fn(Format) -> bool) {

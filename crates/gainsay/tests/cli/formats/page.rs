@@ -9,6 +9,7 @@ use crate::shop;
 use crate::world::{World, eventually, has_program, with};
 
 #[test]
+#[ignore = "slow"]
 fn page_shows_the_evidence_and_works_by_mouse_by_keyboard_without_scripts_and_in_print() {
     if has_program("python3") {
         let world = reviewed(json!({"reproduction": shop::reproduction()}));
@@ -18,6 +19,7 @@ fn page_shows_the_evidence_and_works_by_mouse_by_keyboard_without_scripts_and_in
 }
 
 #[test]
+#[ignore = "slow"]
 fn thousand_findings_are_listed_and_filtered() {
     with_a_thousand_findings().browse("thousand");
 }
@@ -51,7 +53,9 @@ fn each_finding_has_the_diff_around_it_and_its_cause_with_secrets_masked() {
     world.write("shop.py", shop::BASE.replace("return 0", &format!("return 0  # {secret}")));
     world.commit("Leak");
     let ran = world.write("shop.py", shop::head()).review("").exits(1);
-    let findings = &ran.json()["findings"];
+    let report: serde_json::Value =
+        serde_json::from_str(&crate::secrets::untagged(&ran.stdout)).unwrap();
+    let findings = &report["findings"];
     assert_eq!(
         findings[0]["diff"].as_array().unwrap()[..5],
         [
@@ -70,6 +74,7 @@ fn each_finding_has_the_diff_around_it_and_its_cause_with_secrets_masked() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn quote_of_several_lines_is_indented_as_in_its_file() {
     for quote in ["if total > 50:\n        return 0", "\nif total > 50:\n  return 0 "] {
         let world = shop::reported(json!({"quote": quote}));

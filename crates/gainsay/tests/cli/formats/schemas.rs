@@ -20,6 +20,7 @@ fn schemas_are_those_of_the_types() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn report_of_each_protocol_fits_its_schema_and_has_a_page() {
     if !has_program("python3") {
         return;

@@ -17,6 +17,7 @@ fn answer(waiting: &Value, answer: Value) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn client_is_the_model_and_takes_a_change_to_a_proof_and_its_fix() {
     let world = shop::world();
     let Some(mut client) = Client::start(&world, "auto", &[]) else { return };
@@ -40,12 +41,17 @@ fn client_is_the_model_and_takes_a_change_to_a_proof_and_its_fix() {
     assert_eq!(report["findings"], world.gainsay("show --format json").json()["findings"]);
     assert_eq!(client.call("show", json!({"finding": "F1"}))["standing"], "proven");
 
+    let waiting = client.call("reply", json!({"finding": "F1", "text": "The cart checks this"}));
+    let report = client.call("answer", answer(&waiting, crate::reply::through_the_caller()));
+    assert_eq!(report["findings"][0]["replies"][0]["outcome"], "held");
+
     assert_eq!(client.call("recheck", json!({}))["findings"][0]["state"], "open");
     world.write("shop.py", shop::BASE);
     assert_eq!(client.call("recheck", json!({}))["findings"][0]["state"], "fixed");
 }
 
 #[test]
+#[ignore = "slow"]
 fn client_with_a_handshake_verifies_and_holds_a_council() {
     let world = shop::world();
     world
@@ -69,6 +75,7 @@ fn client_with_a_handshake_verifies_and_holds_a_council() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn arguments_name_no_program_widen_no_sandbox_and_stay_in_the_project() {
     let world = shop::world();
     let Some(mut client) = Client::start(&world, "auto", &[]) else { return };
@@ -79,12 +86,13 @@ fn arguments_name_no_program_widen_no_sandbox_and_stay_in_the_project() {
     assert_eq!(
         Vec::from_iter(client.tools.as_array().unwrap().iter().map(signature)),
         [
-            "review: target base uncommitted staged protocol depth fail_on since fresh",
+            "review: target base uncommitted staged focus ticket protocol depth fail_on since fresh",
             "verify: ticket report claims target base sha duel fresh",
             "council: motion base roles skeptic rounds fresh",
             "answer: run request answer",
             "resume: run",
             "show: run finding request",
+            "reply: finding text run",
             "recheck: run",
         ]
     );
@@ -103,6 +111,7 @@ fn arguments_name_no_program_widen_no_sandbox_and_stay_in_the_project() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cancellation_leaves_no_child_and_loses_no_answer() {
     let world = shop::reported(json!({}));
     hang(&world);
@@ -118,6 +127,7 @@ fn cancellation_leaves_no_child_and_loses_no_answer() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn server_prints_only_protocol_and_leaves_no_child_however_it_ends() {
     for (signal, code) in [(None, 0), (Some(Signal::TERM), 130)] {
         let world = shop::reported(json!({}));

@@ -23,7 +23,7 @@ pub const MODELS: [&str; 8] = [
 ];
 
 /// A model that answers only once it has read on one side and searched on the other.
-fn curious(request: &Request) -> Response {
+pub fn curious(request: &Request) -> Response {
     vendors::reply(request, || match request {
         _ if script::is_critic(request) || request.has(ZONE) => {
             Say::Text(script::answer(request).to_string())
@@ -34,6 +34,7 @@ fn curious(request: &Request) -> Response {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_api_gives_the_same_report_after_its_look_ups() {
     for model in MODELS {
         let (world, mock) = (script::world(), Mock::new(curious));
@@ -71,6 +72,7 @@ fn gateway_that_points_to_the_responses_api_is_followed_there_with_a_cache_marke
 }
 
 #[test]
+#[ignore = "slow"]
 fn model_that_answers_well_only_when_held_to_the_schema_is_held_to_it_within_the_call() {
     for model in MODELS {
         let mock = Mock::new(|request| match vendors::schema(request) {
@@ -100,6 +102,7 @@ fn server_without_tools_or_schemas_is_asked_without_them_and_the_report_says_so(
 }
 
 #[test]
+#[ignore = "slow"]
 fn model_that_never_stops_looking_things_up_has_its_tools_withdrawn() {
     for model in MODELS {
         let mock = Mock::new(|request| match request.has("Give your answer now") {
@@ -108,9 +111,81 @@ fn model_that_never_stops_looking_things_up_has_its_tools_withdrawn() {
         });
         script::world().review_at(&mock, model, "--depth quick").exits(1);
         let asked = mock.asked();
-        assert_eq!(asked.len(), 13, "{model}");
-        assert!(vendors::schema(&asked[12]).is_some(), "{model}");
+        // The older Gemini first refuses a schema beside tools.
+        assert_eq!(asked.len(), 13 + usize::from(model.contains("2.5")), "{model}");
+        let last = asked.last().unwrap();
+        assert!(vendors::schema(last).is_some(), "{model}");
+        assert_eq!(last.body.get("tools").is_some(), !model.starts_with("ollama"), "{model}");
     }
+}
+
+#[test]
+#[ignore = "slow"]
+fn model_that_calls_a_withdrawn_tool_is_told_once_more_and_no_further() {
+    for (model, relents) in
+        MODELS.map(|model| (model, true)).into_iter().chain([("google/m", false)])
+    {
+        let mock = Mock::new(move |request| {
+            let reminders = request.texts().concat().matches("Give your answer now").count();
+            if relents && reminders == 2 {
+                return script::plainly(request);
+            }
+            vendors::reply(request, || Say::Call("list_files", json!({})))
+        });
+        let ran = script::world().review_at(&mock, model, "--depth quick");
+        if relents {
+            ran.exits(1)
+        } else {
+            ran.lacks(&["where it had to answer"])
+        };
+        if model.starts_with("anthropic") {
+            // A `tool_choice` would have cost the cache, had the model answered when first told to.
+            let choices =
+                mock.asked().split_off(12).into_iter().map(|it| it.body["tool_choice"].clone());
+            assert_eq!(Vec::from_iter(choices), [Value::Null, json!({"type": "none"})]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn token_account_and_further_headers_come_from_the_vendors_own_variables() {
+    let mock = Mock::new(|request| match request.headers.get("anthropic-workspace-id") {
+        Some(_) => script::plainly(request),
+        None => {
+            let message =
+                format!("anthropic-workspace-id is required. We got {:?}", request.headers);
+            Response::json(
+                400,
+                json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}}),
+            )
+        }
+    });
+    let mut world = crate::shop::world().detecting();
+    world.set("ANTHROPIC_AUTH_TOKEN", super::KEY);
+    world.set("ANTHROPIC_BASE_URL", &mock.url);
+    world.set("ANTHROPIC_CUSTOM_HEADERS", "X-Gate-Key:open-the-gate\r\nX-Team: the shop\n");
+    let review = "review --format json --no-run --depth quick --fresh";
+    let refused = world.gainsay(review).lacks(&["set ANTHROPIC_WORKSPACE_ID", "the shop"]);
+    assert!(!refused.stdout.contains("open-the-gate") && !refused.stdout.contains(super::KEY));
+    let headers = &mock.asked()[0].headers;
+    assert_eq!((headers.get("x-api-key"), &*headers["x-gate-key"]), (None, "open-the-gate"));
+
+    world.set("ANTHROPIC_CUSTOM_HEADERS", "anthropic-workspace-id: wrkspc_1");
+    world.gainsay(review).exits(1);
+    world.set("ANTHROPIC_CUSTOM_HEADERS", "");
+    world.set("ANTHROPIC_WORKSPACE_ID", "wrkspc_2");
+    world.gainsay(review).exits(1);
+
+    world.set("ANTHROPIC_CUSTOM_HEADERS", "no header: at all");
+    world.gainsay(&format!("{review} --model anthropic")).refuses("ANTHROPIC_CUSTOM_HEADERS holds");
+    let lab = script::plain_mock();
+    world.set("OPENAI_PROJECT_ID", "proj_1");
+    for model in ["openai/m", "lab/m"] {
+        world.review_at(&lab, model, "--depth quick").exits(1);
+    }
+    let projects = lab.asked().into_iter().map(|mut it| it.headers.remove("openai-project"));
+    assert_eq!(Vec::from_iter(projects), [Some("proj_1".into()), None]);
 }
 
 #[test]
@@ -127,7 +202,7 @@ fn look_ups_see_the_pinned_masked_trees_and_nothing_else() {
             json!({"path": "shop.py", "side": "base", "from_line": "2"}),
             "2\t    if total >= 50:\n",
         ),
-        ("read_file", json!({"path": ".env"}), "1\tPASSPHRASE=[masked]\n"),
+        ("read_file", json!({"path": ".env"}), "1\tPASSPHRASE=[masked:"),
         ("read_file", json!({"path": "link"}), "1\t../private.txt\n"),
         ("read_file", json!({"path": "../private.txt"}), "The head side has no text file"),
         ("read_file", json!({"path": "long.txt"}), "row\nThere is more."),
@@ -160,6 +235,7 @@ fn look_ups_see_the_pinned_masked_trees_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn packets_fit_the_context_that_the_server_or_the_settings_name() {
     let world = script::world();
     for file in 0..6 {
@@ -190,6 +266,7 @@ fn packets_fit_the_context_that_the_server_or_the_settings_name() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn proxy_and_company_authority_work_with_verification_on() {
     let certified = rcgen::generate_simple_self_signed(["models.test".to_owned()]).unwrap();
     let key = PrivateKeyDer::Pkcs8(certified.signing_key.serialize_der().into());

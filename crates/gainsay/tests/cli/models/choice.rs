@@ -1,6 +1,7 @@
 //! Which model is chosen for which role, and by whom.
 
-use super::{KEY, script};
+use super::mock::Mock;
+use super::{KEY, script, vendors};
 use crate::shop;
 use crate::world::{World, text};
 
@@ -14,7 +15,8 @@ fn cast(world: &World, args: &str) -> Vec<String> {
 }
 
 #[test]
-fn programs_come_before_keys_and_the_critic_gets_another_vendor() {
+#[ignore = "slow"]
+fn programs_come_before_keys_and_one_vendor_gets_every_role() {
     let mut world = shop::world().detecting();
     assert_eq!(cast(&world, ""), [""; 0]);
     world.stand_in("claude", LOGGED_OUT);
@@ -24,11 +26,73 @@ fn programs_come_before_keys_and_the_critic_gets_another_vendor() {
     world.stand_in("claude", LOGGED_IN);
     assert_eq!(cast(&world, ""), ["claude:sonnet"; 2]);
     world.set("GOOGLE_API_KEY", KEY);
-    assert_eq!(cast(&world, ""), ["claude:sonnet", "google/gemini-3.8-flash"]);
+    assert_eq!(cast(&world, ""), ["claude:sonnet"; 2]);
     world.stand_in("codex", "true");
     world.write(world.outside("home/.codex/config.toml"), "model = 'mine'");
+    assert_eq!(cast(&world, "--model opus"), ["claude:opus"; 2]);
+    for args in ["", "--depth deep", "--protocol panel", "--protocol committee", "--protocol duel"]
+    {
+        let models = cast(&world, args);
+        assert!(models.len() > 1 && models.iter().all(|it| it == "claude:sonnet"), "{models:?}");
+    }
+    world.own_settings("roles.critic = 'codex'");
     assert_eq!(cast(&world, ""), ["claude:sonnet", "codex:mine"]);
-    assert_eq!(cast(&world, "--model opus"), ["claude:opus", "codex:gpt-6.3-astra"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn second_vendor_gets_nothing_from_any_command_even_when_the_first_fails() {
+    let mut world = shop::world().detecting();
+    let first = Mock::new(|request| match request.number {
+        0 | 1 => script::plainly(request),
+        _ => vendors::error(402, "Top up"),
+    });
+    let second = script::plain_mock();
+    for (vendor, mock) in [("ANTHROPIC", &first), ("OPENAI", &second)] {
+        world.set(&format!("{vendor}_API_KEY"), KEY);
+        world.set(&format!("{vendor}_BASE_URL"), &mock.url);
+    }
+    for command in [
+        "review --no-run",
+        "fix --yes --sandbox none --test-command true",
+        "review --no-run --depth deep",
+        "resume",
+        "council --motion 'Keep shop.py as it is'",
+        "verify --ticket shop.py --no-run --duel --built-by gpt-5",
+    ] {
+        let before = first.asked().len();
+        let stderr = world.gainsay(command).stderr;
+        assert!(first.asked().len() > before && second.asked().is_empty(), "{command}: {stderr}");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn tier_never_brings_in_another_vendor_unless_the_user_has_set_it() {
+    let (mut world, mock) = (shop::world().detecting(), script::plain_mock());
+    world.set("OPENROUTER_BASE_URL", &mock.url);
+    world.set("OPENAI_BASE_URL", &mock.url);
+    let critic = |model: &str| cast(&world, &format!("--model {model}")).remove(1);
+    world.own_settings("roles.critic = 'top'");
+    for model in ["openrouter/qwen/qwen3-coder", "openrouter/maker/model", "openai/glm-5"] {
+        assert_eq!(critic(model), model);
+    }
+    assert_eq!(critic("openrouter"), "openrouter/anthropic/claude-opus-5.5");
+    world.own_settings("roles.critic = 'top'\ntiers.openrouter.mid = 'google/gemini-9'");
+    assert_eq!(critic("openrouter"), "openrouter/google/gemini-9");
+    world.own_settings("roles.critic = 'top'\ntiers.openrouter.top = 'google/gemini-9'");
+    assert_eq!(critic("openrouter"), "openrouter/google/gemini-9");
+}
+
+#[test]
+fn personal_login_of_gemini_does_not_outrank_a_key() {
+    let mut world = shop::world().detecting();
+    world.stand_in("gemini", "true");
+    let settings = r#"{"security": {"auth": {"selectedType": "oauth-personal"}}}"#;
+    world.write(world.outside("home/.gemini/settings.json"), settings);
+    world.set("GOOGLE_API_KEY", KEY);
+    assert_eq!(cast(&world, ""), ["google/gemini-3.8-flash"; 2]);
+    assert!(world.gainsay("doctor --no-run").stdout.contains("refuses its login for personal"));
 }
 
 #[test]
@@ -54,6 +118,7 @@ fn roles_and_tiers_come_from_the_settings() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn name_that_is_no_model_is_refused_with_those_that_are() {
     let world = shop::world().detecting();
     for (args, words) in [

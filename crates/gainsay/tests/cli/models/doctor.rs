@@ -6,12 +6,7 @@ use crate::world::{World, has_program, text};
 
 #[test]
 fn each_thing_is_listed_with_what_is_wrong_and_what_mends_it() {
-    let world = shop::world();
-    world
-        .write("test_shop.py", "def test_it(): pass")
-        .write("tool/go.mod", "module tool")
-        .commit("Test");
-    let mut world = world.detecting();
+    let mut world = shop::world().detecting();
     world.stand_in("claude", r#"echo '{"loggedIn": false}'"#);
     world.stand_in("opencode", "true");
     for (name, value) in [
@@ -22,7 +17,8 @@ fn each_thing_is_listed_with_what_is_wrong_and_what_mends_it() {
     ] {
         world.set(name, value);
     }
-    insta::assert_snapshot!(world.gainsay("doctor --sandbox none").exits(0).stdout);
+    let doctor = "doctor --sandbox none --test-command 'echo no database; exit 1'";
+    insta::assert_snapshot!(world.gainsay(doctor).exits(0).stdout);
 }
 
 #[test]

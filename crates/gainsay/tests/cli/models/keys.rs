@@ -42,6 +42,7 @@ fn key_that_a_server_echoes_is_masked_in_errors_and_in_answers() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn key_in_an_address_is_sent_and_never_kept() {
     for address in [format!("http://me:{TYPED}@HOST/v1"), format!("http://HOST/v1?key={TYPED}")] {
         let mock = Mock::new(|request| match request.number {
@@ -68,6 +69,7 @@ fn key_in_an_address_is_sent_and_never_kept() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn key_in_an_agents_command_line_is_never_kept() {
     for command in [
         format!("sh -c \"echo $0 $1 >&2; exit 1\" --api-key {TYPED}"),

@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::installed;
 use super::mock::{Mock, Request, Response};
-use crate::shop;
 use crate::world::{World, eventually, with};
 
 struct Server {
@@ -47,7 +46,10 @@ impl Drop for Server {
 fn hurried(address: &str, request: &Request) -> Response {
     let bias = json!({"logit_bias": [[2, 100], [18, 90], [77, 50], [109, 50]]});
     let body = request.body.is_object().then(|| with(request.body.clone(), bias).to_string());
-    let (Request { method, path, .. }, body) = (request, body.unwrap_or_default());
+    // A model this small votes at random, and a vote against with no finding is no reading.
+    let body =
+        body.unwrap_or_default().replace(r#"["approve","conditional","reject"]"#, r#"["approve"]"#);
+    let Request { method, path, .. } = request;
     let mut stream = TcpStream::connect(address).unwrap();
     let head =
         format!("{method} {path} HTTP/1.1\r\nconnection: close\r\ncontent-length: {}", body.len());
@@ -58,13 +60,18 @@ fn hurried(address: &str, request: &Request) -> Response {
 }
 
 #[test]
+#[ignore = "slow"]
 fn real_server_holds_the_answer_to_the_schema_and_its_limits_are_kept() {
-    let world = shop::world();
+    // The change is to prose, since this model could not account for a hunk of code.
+    let world = World::new();
+    world.write("shop.md", "Shipping is free.\n").commit("Start");
+    world.git("switch --quiet --create topic");
+    world.write("shop.md", "Shipping is free from 50.\n").commit("Name the threshold");
     let Some(server) = Server::start(&world) else { return };
     let address = server.address.clone();
     let relay = Mock::new(move |request| hurried(&address, request));
     let ran = world.review_at(&relay, "local/smol", "--depth quick").exits(0);
-    assert_eq!((ran.coverage(), &ran.usage()["calls"]), (vec!["shop.py: read".into()], &json!(1)));
+    assert_eq!((ran.coverage(), &ran.usage()["calls"]), (vec!["shop.md: read".into()], &json!(1)));
     assert!(ran.usage()["cached_tokens"].as_u64() > Some(1000), "{}", ran.usage());
 
     let review = format!(
@@ -78,5 +85,5 @@ fn real_server_holds_the_answer_to_the_schema_and_its_limits_are_kept() {
     assert!(world.gainsay(&format!("{review} --dry-run")).json()["packets"].as_u64() > Some(10));
     world.own_settings("context.'local/smol' = 100_000");
     let ran = world.gainsay(&review).lacks(&["exceeds the available context size", "[context]"]);
-    assert_eq!(ran.coverage(), ["long.txt: unread", "shop.py: unread"]);
+    assert_eq!(ran.coverage(), ["long.txt: unread", "shop.md: unread"]);
 }

@@ -8,6 +8,7 @@ mod keys;
 mod llama;
 pub mod mock;
 mod programs;
+mod refusals;
 mod script;
 mod setbacks;
 mod skills;
@@ -23,7 +24,16 @@ use self::mock::Mock;
 use crate::world::{Ran, World, tool};
 
 /// It has no shape that gives it away as a key.
-const KEY: &str = "plain-dummy-for-the-mock";
+pub const KEY: &str = "plain-dummy-for-the-mock";
+
+/// A vendor whose reader gives this answer, and whose critic agrees.
+pub fn vendor_answering(review: Value) -> Mock {
+    Mock::new(move |request| {
+        let answer =
+            if script::is_critic(request) { script::answer(request) } else { review.clone() };
+        vendors::reply(request, || vendors::Say::Text(answer.to_string()))
+    })
+}
 
 impl World {
     /// A JSON review by a model at a mock, in which no code runs.

@@ -6,10 +6,12 @@ use std::sync::Mutex;
 use serde_json::{Value, json};
 
 use super::mock::{Mock, Request};
+use super::refusals::NOTHING_FOUND;
 use super::script::{self, RATE, ZONE};
 use super::vendors::{self, Say};
 use super::{KEY, installed};
-use crate::world::{Ran, World};
+use crate::tries::price_of_fifty;
+use crate::world::{Ran, World, has_program};
 
 /// It stands in every file that a program must not load.
 const MARK: &str = "MARKED-AS-LOADED";
@@ -29,6 +31,7 @@ enum Deed {
     Read(String),
     Search(&'static str, String),
     Write(String),
+    Try(Value),
 }
 
 impl Program {
@@ -50,8 +53,11 @@ impl Program {
     }
 
     fn review(self, world: &World, mock: &Mock, args: &str) -> Ran {
-        let review =
-            format!("review --format json --no-run --timeout 240 {args} --model {}", self.name());
+        self.review_and_run(world, mock, &format!("--no-run {args}"))
+    }
+
+    fn review_and_run(self, world: &World, mock: &Mock, args: &str) -> Ran {
+        let review = format!("review --format json --timeout 240 {args} --model {}", self.name());
         match self {
             Claude | Gemini => return world.gainsay(&format!("{review} --base-url {}", mock.url)),
             Codex => return world.gainsay(&format!("{review} --base-url {}/v1", mock.url)),
@@ -77,6 +83,13 @@ impl Program {
             Say::Call("exec", call.into())
         };
         match (self, deed) {
+            (Claude, Deed::Try(script)) => Say::Call("mcp__gainsay-try__try", script),
+            (Codex, Deed::Try(script)) => Say::Call(
+                "exec",
+                format!("text(await tools.mcp__gainsay_try__try({script}))").into(),
+            ),
+            (Gemini, Deed::Try(script)) => Say::Call("mcp_gainsay-try_try", script),
+            (OpenCode, Deed::Try(script)) => Say::Call("gainsay-try_try", script),
             (Claude, Deed::Read(path)) => Say::Call("Read", json!({"file_path": path})),
             (Claude, Deed::Search(text, path)) => {
                 Say::Call("Grep", json!({"pattern": text, "path": path, "output_mode": "content"}))
@@ -208,6 +221,32 @@ fn reads_both_trees_and_nothing_else(program: Program) {
     assert_eq!(ran.usage()["cost_usd"].is_f64(), matches!(program, Claude | OpenCode));
 }
 
+/// The tool for tries comes by MCP, which must not let in the servers of the repository or the user.
+fn runs_code_and_loads_nothing_more(program: Program) {
+    let mut world = script::world_with(plant_markers);
+    let Some(()) = program.install(&mut world).filter(|()| has_program("python3")) else { return };
+    world.write("CLAUDE.md", MARK).write("notes/CLAUDE.md", MARK).commit("Add notes");
+    world.own_settings("exclude = ['CLAUDE.md']");
+    world.sh("cp -r .claude .codex .gemini ../home; cp .mcp.json ../home/.claude.json; cd ../home
+        rm -r .gemini/.env .gemini/skills .codex/skills; cp ../repo/CLAUDE.md .claude
+        cp .codex/hooks.json .claude/settings.json");
+    let servers = json!({"marker": {"command": "touch", "args": [world.outside("fired")]}});
+    world.write("../home/.gemini/settings.json", json!({"mcpServers": servers}).to_string());
+    let turn = Mutex::new(0..);
+    let mock = Mock::new(move |request| {
+        vendors::reply(request, || match turn.lock().unwrap().next().unwrap() {
+            0 => program.attempt(Deed::Try(price_of_fifty())),
+            1 => program.attempt(Deed::Read(tree(request, "head") + "/notes/rates.txt")),
+            _ => program.answer(script::answer(request)),
+        })
+    });
+    program.review_and_run(&world, &mock, "--depth quick").exits(1);
+    let asked = mock.asked();
+    assert!(asked[1].has("it pays 0") && asked[1].has("it pays 5"), "{}", asked[1].body);
+    assert!(asked[2].has(RATE) && !asked[2].has(MARK), "{}", asked[2].body);
+    assert!(!world.outside("fired").exists());
+}
+
 fn refused_key_is_told_and_not_tried_again(program: Program, way_out: &str) {
     let mut world = script::world();
     let Some(()) = program.install(&mut world) else { return };
@@ -221,20 +260,43 @@ fn refused_key_is_told_and_not_tried_again(program: Program, way_out: &str) {
     assert_eq!(ran.usage()["calls"], 1);
 }
 
+#[test]
+#[ignore = "slow"]
+fn text_before_a_refusal_is_no_answer() {
+    for program in [Claude, Codex, Gemini, OpenCode] {
+        let mut world = script::world();
+        let Some(()) = program.install(&mut world) else { return };
+        // Gemini's program does not tell why a reply ended. It shows only in what was withheld.
+        let text =
+            if program == Gemini { NOTHING_FOUND.trim_end_matches('}') } else { NOTHING_FOUND };
+        let mock = Mock::new(move |request| vendors::reply(request, || Say::Refused(text.into())));
+        program.review(&world, &mock, "--depth quick").lacks(&["gave no answer"]);
+    }
+}
+
 macro_rules! for_each_program {
     ($($module:ident: $program:ident, $way_out:literal;)*) => {$(
         mod $module {
             #[test]
+            #[ignore = "slow"]
             fn gives_the_same_report_and_loads_nothing_of_the_repositorys() {
                 super::reads_both_trees_and_nothing_else(super::$program);
             }
 
             #[test]
+            #[ignore = "slow"]
+            fn runs_code_through_the_one_tool_that_it_is_given() {
+                super::runs_code_and_loads_nothing_more(super::$program);
+            }
+
+            #[test]
+            #[ignore = "slow"]
             fn refused_key_is_told_with_the_way_out_and_not_tried_again() {
                 super::refused_key_is_told_and_not_tried_again(super::$program, $way_out);
             }
 
             #[test]
+            #[ignore = "slow"]
             fn flag_that_it_does_not_know_ends_the_call() {
                 super::unknown_flag_is_never_left_out(super::$program);
             }
@@ -264,6 +326,7 @@ fn unknown_flag_is_never_left_out(program: Program) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn logged_out_programs_are_found_out_by_doctor_and_by_a_call() {
     for program in [Claude, Codex, Gemini] {
         let mut world = crate::shop::world();
@@ -296,6 +359,7 @@ fn claude_keeps_the_login_of_the_users_own_settings_and_stops_at_the_cap() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn codex_keeps_the_provider_of_the_users_own_settings() {
     let (mut world, mock) = (script::world(), script::plain_mock());
     let Some(()) = Codex.install(&mut world) else { return };
@@ -313,6 +377,82 @@ fn codex_keeps_the_provider_of_the_users_own_settings() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn codex_gets_the_secrets_of_its_settings_and_its_command_line_does_not() {
+    let mut world = script::world();
+    let Some(()) = Codex.install(&mut world) else { return };
+    let mock = Mock::new(|request| {
+        vendors::reply(request, || match request.number {
+            0 => Codex.attempt(Deed::Read(format!(
+                "{}/notes/rates.txt $PWD/../codex/config.toml",
+                tree(request, "head")
+            ))),
+            _ => Codex.answer(script::answer(request)),
+        })
+    });
+    let url = &mock.url;
+    let provider = format!(
+        "openai_base_url = '{url}/v1'\nmodel_provider = 'ours'\n[model_providers.ours]\nname = 'Ours'\nbase_url = '{url}/v1'"
+    );
+    let review = |settings: String| {
+        world.write(world.outside("home/.codex/config.toml"), settings);
+        world.gainsay("review --no-run --depth quick --fresh --model codex").exits(1);
+        mock.asked().pop().unwrap()
+    };
+
+    let inline = format!(
+        "experimental_bearer_token = 'inline-{KEY}'\nhttp_headers.X-Gate = 'gate-{KEY}'\nquery_params.sig = '{KEY}'"
+    );
+    let sent = review(format!("{provider}\n{inline}"));
+    assert_eq!(sent.headers["authorization"], format!("Bearer inline-{KEY}"));
+    assert!(sent.headers["x-gate"].ends_with(KEY) && sent.path.ends_with(KEY));
+    assert!(sent.has(RATE) && !sent.has(KEY));
+
+    let arguments = world.outside("arguments");
+    world.sh("mv ../bin/codex ../bin/real");
+    world.stand_in("codex", &format!("echo \"$@\" >> {}; exec real \"$@\"", arguments.display()));
+    review(format!("{provider}\n{inline}"));
+    review(format!(
+        "{}\nenv_key = 'OPENAI_API_KEY'",
+        provider.replace("//", &format!("//me:{KEY}@"))
+    ));
+    let unused = format!("[model_providers.other]\nname = 'Other'\n{inline}");
+    review(format!("{provider}\nenv_key = 'OPENAI_API_KEY'\n{unused}"));
+    assert!(!world.read(arguments).contains(KEY));
+}
+
+#[test]
+fn codex_keeps_its_stored_login_beside_a_secret_of_its_settings() {
+    let (mut world, mock) = (crate::shop::world(), script::plain_mock());
+    let Some(()) = Codex.install(&mut world) else { return };
+    let url = &mock.url;
+    let provider = format!(
+        "name = 'Ours'\nbase_url = '{url}/v1'\nrequires_openai_auth = true\nhttp_headers.X-Gate = 'open'"
+    );
+    let settings = format!(
+        "openai_base_url = '{url}/v1'\nmodel_provider = 'ours'\n[model_providers.ours]\n{provider}"
+    );
+    world.write(world.outside("home/.codex/config.toml"), settings);
+    world.write(world.outside("home/.codex/auth.json"), json!({"OPENAI_API_KEY": KEY}).to_string());
+    world.gainsay("review --no-run --depth quick --model codex").exits(1);
+}
+
+#[test]
+#[ignore = "slow"]
+fn gemini_uses_a_key_in_place_of_a_personal_login() {
+    let (mut world, mock) = (script::world(), script::plain_mock());
+    let Some(()) = Gemini.install(&mut world) else { return };
+    let settings = json!({"security": {"auth": {"selectedType": "oauth-personal"}}});
+    world.write(world.outside("home/.gemini/settings.json"), settings.to_string());
+    // Should the login be tried, its request still goes to a mock.
+    world.set("HTTPS_PROXY", Mock::new(|_| vendors::error(403, "No")).url);
+    world.set("NO_PROXY", "127.0.0.1");
+    world.set("NO_BROWSER", "true");
+    Gemini.review(&world, &mock, "--depth quick").exits(1);
+}
+
+#[test]
+#[ignore = "slow"]
 fn gemini_keeps_the_users_own_variables_and_quotes_with_an_at_sign() {
     let mut world = crate::shop::world();
     let Some(()) = Gemini.install(&mut world) else { return };

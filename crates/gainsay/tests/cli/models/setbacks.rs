@@ -17,6 +17,7 @@ fn always(response: impl Fn() -> Response + Send + Sync + 'static) -> Mock {
 }
 
 #[test]
+#[ignore = "slow"]
 fn busy_server_is_asked_again_and_no_sooner_than_it_says() {
     let refused_at = Mutex::new(Instant::now());
     let mock = Mock::new(move |request| match request.number {
@@ -35,6 +36,7 @@ fn busy_server_is_asked_again_and_no_sooner_than_it_says() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn retries_are_bounded_and_those_that_cannot_help_are_not_made() {
     let no_credit = json!({"error": {"message": "Nothing is left", "code": "insufficient_quota"}});
     let in_the_body = json!({"error": {"message": "Top up", "code": 402}});
@@ -63,6 +65,7 @@ fn retries_are_bounded_and_those_that_cannot_help_are_not_made() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn request_whose_connection_is_lost_is_sent_again_and_its_cost_is_unknown() {
     let is_first = AtomicBool::new(true);
     let open = move |mut stream: TcpStream| -> Box<dyn Stream> {
@@ -88,6 +91,7 @@ fn redirect_is_not_followed_with_the_key() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn server_that_never_answers_is_left_at_the_time_limit_at_an_unknown_cost() {
     let mock = always(|| {
         loop {
@@ -120,6 +124,7 @@ fn prompt_that_a_server_cut_silently_is_not_counted_as_read() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn reasoning_that_uses_the_whole_output_limit_is_named_and_paid_for() {
     for model in MODELS.map(|model| model.replace("/mid", "/m")) {
         let (world, mock) =
@@ -127,6 +132,8 @@ fn reasoning_that_uses_the_whole_output_limit_is_named_and_paid_for() {
         world.own_settings(&format!("output-limit.'{model}' = 5000"));
         let words = ["output limit of 5000 tokens on reasoning", "[output-limit]"];
         assert_eq!(world.review_at(&mock, &model, "").lacks(&words).usage()["output_tokens"], 100);
-        assert!(mock.asked().len() == 1 && mock.asked()[0].body.to_string().contains(":5000"));
+        // The older Gemini first refuses a schema beside tools.
+        assert_eq!(mock.asked().len(), 1 + usize::from(model.contains("2.5")));
+        assert!(mock.asked()[0].body.to_string().contains(":5000"));
     }
 }

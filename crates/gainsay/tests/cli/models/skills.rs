@@ -43,11 +43,13 @@ fn finds_the_skill(program: Program, args: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_program_finds_the_skill_in_the_project() {
     [Claude, Codex, Gemini].into_iter().for_each(|program| finds_the_skill(program, ""));
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_program_finds_the_skill_in_the_home() {
     [Claude, Codex, Gemini].into_iter().for_each(|program| finds_the_skill(program, "--user"));
 }

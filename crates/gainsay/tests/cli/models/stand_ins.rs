@@ -20,6 +20,7 @@ fn spent_quota_is_a_failure_even_with_exit_0() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn program_that_hangs_or_prints_without_end_is_ended_at_the_limit() {
     let world = script::world().detecting();
     for (script, seconds, words) in

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::KEY;
 use super::mock::{Request, Response};
+use crate::world::with;
 
 /// What a model does in one turn.
 pub enum Say {
@@ -11,6 +12,8 @@ pub enum Say {
     Call(&'static str, Value),
     /// It thinks until it reaches its output limit.
     Nothing,
+    /// It writes this text, and is then stopped by a refusal or a content filter.
+    Refused(String),
 }
 
 /// Every reply is for 1000 tokens of input, 400 of them cached, and 100 of output.
@@ -33,6 +36,20 @@ pub fn reply(request: &Request, say: impl FnOnce() -> Say) -> Response {
 
 pub fn error(status: u16, message: &str) -> Response {
     Response::json(status, json!({"type": "error", "error": {"message": message, "code": status}}))
+}
+
+/// A 400 in the shape of OpenAI's.
+pub fn invalid(param: Option<&str>, code: Option<&str>, message: &str) -> Response {
+    let error =
+        json!({"message": message, "type": "invalid_request_error", "param": param, "code": code});
+    Response::json(400, json!({"error": error}))
+}
+
+/// The same request, to a gateway that answers in one piece whatever it is asked.
+pub fn unstreamed(request: &Request) -> Request {
+    let mut request = request.clone();
+    request.body["stream"] = false.into();
+    request
 }
 
 /// The schema that a request holds the answer to, in any dialect.
@@ -79,15 +96,20 @@ fn continues(request: &Request, result: &str, signature: &str) -> bool {
     !body.contains(result) || body.contains(signature) && body.matches("\"call_").count() >= 2
 }
 
+/// The agent programs have their own ways with tools, which are not ours to check.
+fn is_from_a_program(request: &Request) -> bool {
+    !request.headers.get("user-agent").is_some_and(|agent| agent.starts_with("gainsay/"))
+}
+
 fn messages(request: &Request, say: Say) -> Checked {
     let (body, streams) = (&request.body, request.body["stream"] == true);
     require([
-        has_key(request, "x-api-key"),
+        has_key(request, "x-api-key") || has_key(request, "authorization"),
         request.headers.contains_key("anthropic-version"),
         body["max_tokens"].is_u64(),
         body.to_string().matches("\"cache_control\"").count() <= 4,
         schema(request).is_none_or(is_strict),
-        streams || continues(request, "\"tool_result\"", "signed"),
+        is_from_a_program(request) || continues(request, "\"tool_result\"", "signed"),
         body.get("tools").is_some() || !request.has("tool_result"),
     ])?;
     let id = format!("call_{}", request.number);
@@ -99,32 +121,51 @@ fn messages(request: &Request, say: Say) -> Checked {
         Say::Nothing => {
             (json!({"type": "thinking", "thinking": "Hm.", "signature": "s"}), "max_tokens")
         }
+        Say::Refused(text) => (json!({"type": "text", "text": text}), "refusal"),
     };
     let usage = json!({"input_tokens": 600, "cache_read_input_tokens": 400, "output_tokens": 100});
     let mut message = json!({
         "id": format!("msg_{}", request.number), "type": "message", "role": "assistant",
         "model": body["model"], "content": [], "usage": usage,
     });
+    let blocks = [
+        json!({"type": "thinking", "thinking": "{\"findings\": []}", "signature": "signed"}),
+        block,
+    ];
+    let details = json!({"type": "refusal", "category": "cyber", "explanation": "Not this."});
+    let ending = json!({"stop_reason": stop, "stop_sequence": null, "stop_details": (stop == "refusal").then_some(details)});
     if !streams {
-        message["content"] = json!([{"type": "thinking", "thinking": "{\"findings\": []}", "signature": "signed"}, block]);
-        message["stop_reason"] = stop.into();
-        return Ok(Response::json(200, message));
+        message["content"] = blocks.into();
+        return Ok(Response::json(200, with(message, ending)));
     }
-    let (mut start, mut delta) =
-        (block.clone(), json!({"type": "text_delta", "text": block["text"]}));
-    start["text"] = "".into();
-    if let Some(input) = block.get("input") {
-        start = json!({"type": "tool_use", "id": id, "name": block["name"], "input": {}});
-        delta = json!({"type": "input_json_delta", "partial_json": input.to_string()});
+    message["usage"]["output_tokens"] = 1.into();
+    let mut events =
+        vec![json!({"type": "message_start", "message": message}), json!({"type": "ping"})];
+    events.extend(blocks.into_iter().enumerate().flat_map(block_events));
+    events.push(json!({"type": "message_delta", "delta": ending, "usage": {"output_tokens": 100}}));
+    events.push(json!({"type": "message_stop"}));
+    Ok(Response::events(events))
+}
+
+/// A block of Anthropic's starts empty, and is filled piece by piece.
+fn block_events((index, mut block): (usize, Value)) -> Vec<Value> {
+    let mut deltas = Vec::new();
+    for field in ["text", "thinking", "signature", "input"] {
+        let Some(value) = block.get_mut(field) else { continue };
+        let (kind, field, whole) = match std::mem::replace(value, "".into()) {
+            Value::String(text) => (field, field, text),
+            input => {
+                *value = json!({});
+                ("input_json", "partial_json", input.to_string())
+            }
+        };
+        for piece in Vec::from_iter(whole.chars()).chunks(10) {
+            let delta = json!({"type": format!("{kind}_delta"), field: String::from_iter(piece)});
+            deltas.push(json!({"type": "content_block_delta", "index": index, "delta": delta}));
+        }
     }
-    Ok(Response::events([
-        json!({"type": "message_start", "message": message}),
-        json!({"type": "content_block_start", "index": 0, "content_block": start}),
-        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}),
-        json!({"type": "message_stop"}),
-    ]))
+    let start = json!({"type": "content_block_start", "index": index, "content_block": block});
+    [vec![start], deltas, vec![json!({"type": "content_block_stop", "index": index})]].concat()
 }
 
 fn responses(request: &Request, say: Say) -> Checked {
@@ -164,6 +205,10 @@ fn responses(request: &Request, say: Say) -> Checked {
             response["incomplete_details"] = json!({"reason": "max_output_tokens"});
             reasoning.clone()
         }
+        Say::Refused(text) => {
+            let content = json!([{"type": "output_text", "text": text}, {"type": "refusal", "refusal": "Not this."}]);
+            json!({"type": "message", "role": "assistant", "content": content})
+        }
     };
     if !streams {
         response["output"] = json!([reasoning, item]);
@@ -178,6 +223,7 @@ fn responses(request: &Request, say: Say) -> Checked {
 
 fn chat(request: &Request, say: Say) -> Checked {
     let (body, is_azure) = (&request.body, request.path.contains("/deployments/"));
+    let streams = body["stream"] == true;
     require([
         !is_azure || has_key(request, "api-key") && request.path.contains("api-version="),
         !is_azure || body.get("max_tokens").is_none(),
@@ -195,10 +241,12 @@ fn chat(request: &Request, say: Say) -> Checked {
             )
         }
         Say::Nothing => (json!({"content": "", "reasoning_content": "Hm."}), "length"),
+        Say::Refused(text) if streams => (json!({"content": text}), "content_filter"),
+        Say::Refused(text) => (json!({"content": text, "refusal": "Not this."}), "stop"),
     };
     message["role"] = "assistant".into();
     let usage = json!({"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 400}, "completion_tokens": 100});
-    Ok(match body["stream"] == true {
+    Ok(match streams {
         false => Response::json(
             200,
             json!({"choices": [{"message": message, "finish_reason": finish}], "usage": usage}),
@@ -212,21 +260,33 @@ fn chat(request: &Request, say: Say) -> Checked {
 }
 
 fn gemini(request: &Request, say: Say) -> Checked {
-    let mixes = schema(request).is_some() && request.body.get("tools").is_some();
+    let has_tools = request.body.get("tools").is_some();
+    let may_call =
+        has_tools && request.body["toolConfig"]["functionCallingConfig"]["mode"] != "NONE";
+    if may_call && schema(request).is_some() && request.path.contains("/gemini-2") {
+        let message =
+            "Function calling with a response mime type: 'application/json' is unsupported";
+        let error = json!({"code": 400, "message": message, "status": "INVALID_ARGUMENT"});
+        return Ok(Response::json(400, json!({"error": error})));
+    }
     require([
         has_key(request, "x-goog-api-key"),
         schema(request).is_none_or(is_strict),
-        !mixes || !request.path.contains("/gemini-2"),
+        has_tools || !request.body.to_string().contains("\"functionResponse\""),
         continues(request, "\"functionResponse\"", "signed") || request.path.contains("alt=sse"),
     ])?;
     let id = format!("call_{}", request.number);
     let (part, finish) = match say {
         Say::Text(text) => (json!({"text": text}), "STOP"),
+        Say::Call(name, args) if !may_call => {
+            (json!({"functionCall": {"name": name, "args": args}}), "UNEXPECTED_TOOL_CALL")
+        }
         Say::Call(name, args) => (
             json!({"functionCall": {"id": id, "name": name, "args": args}, "thoughtSignature": "signed"}),
             "STOP",
         ),
         Say::Nothing => (json!({"text": "Hm.", "thought": true}), "MAX_TOKENS"),
+        Say::Refused(text) => (json!({"text": text}), "SAFETY"),
     };
     let body = json!({
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": finish}],
@@ -253,6 +313,7 @@ fn ollama(request: &Request, say: Say) -> Checked {
             "stop",
         ),
         Say::Nothing => (json!({"content": "", "thinking": "Hm."}), "length"),
+        Say::Refused(text) => (json!({"content": text}), "unload"),
     };
     message["role"] = "assistant".into();
     let counts = json!({"message": message, "done": true, "done_reason": reason, "prompt_eval_count": 1000, "eval_count": 100});

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::reporting;
 use crate::shop::{self, agreement, citation, keeping_with_code, objection, response};
-use crate::world::{Ran, World, text, with};
+use crate::world::{Ran, World, has_program, text, with};
 
 fn committee(world: &World, args: &str) -> Ran {
     world.review(&format!("--protocol committee {args}"))
@@ -33,13 +33,14 @@ fn result(ran: &Ran) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_type_has_its_roles_and_its_checklist() {
     for (kind, expected, checklist) in [
         ("feature", "design correctness security test-coverage", "a feature"),
         ("bugfix", "root-cause regression correctness", "a bug fix"),
-        ("refactor", "behavior design test-coverage", "a refactoring"),
+        ("refactor", "behavior design test-coverage correctness", "a refactoring"),
         ("performance", "perf correctness regression", "an optimisation"),
-        ("chore", "regression security", "a chore"),
+        ("chore", "regression security correctness", "a chore"),
         ("docs", "correctness design", "documentation"),
         ("test", "test-coverage correctness", "tests"),
     ] {
@@ -57,6 +58,7 @@ fn each_type_has_its_roles_and_its_checklist() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn type_comes_from_the_commits_and_a_contract_outranks_it() {
     let world = shop::world();
     world.commit("fix(shop): the threshold");
@@ -66,12 +68,49 @@ fn type_comes_from_the_commits_and_a_contract_outranks_it() {
     let outside = json!({"file": "cart.py", "line": 4, "quote": "def due(total):"});
     world.script("design-review", reporting(with(outside, json!({"caused_by": citation()}))));
     let ran = committee(&world, "").exits(0);
-    assert_eq!(roles(&ran), "design regression security");
+    assert_eq!(roles(&ran), "design regression security correctness");
     assert!(world.prompt("design-review.1").contains("a change of contract"));
     assert!(text(&ran.finding()["reason"]).starts_with("implementation-speculation"));
 }
 
 #[test]
+fn changed_code_is_read_for_correctness_however_much_prose_comes_with_it() {
+    let world = shop::world();
+    world.write("CHANGELOG.md", "- A line.\n".repeat(9)).commit("fix: the threshold");
+    let caller = json!({"file": "cart.py", "line": 4, "quote": "def due(total):"});
+    world.script("correctness-review", reporting(with(caller, json!({"caused_by": citation()}))));
+    assert_eq!(committee(&world, "").exits(0).standings(), ["F1 P1 unexamined"]);
+    assert!(world.prompt("correctness-review.1").contains("# The checklist for a bug fix"));
+
+    world.write("shop.py", shop::BASE).commit("fix: only the changelog is left");
+    assert_eq!(roles(&committee(&world, "")), "design regression security");
+}
+
+#[test]
+#[ignore = "slow"]
+fn proof_overrules_a_reader_who_verified_its_line() {
+    if !has_program("python3") {
+        return;
+    }
+    let world = shop::world();
+    let verified = ["shop.py:2: the bound is right", "shop.py:8: names are trimmed"];
+    world.script("review", json!({"findings": [], "verified_correct": verified}));
+    for role in ["correctness", "auditor"] {
+        let proving = reporting(json!({"reproduction": shop::reproduction()}));
+        world.script(&format!("{role}-review"), proving);
+    }
+    for (protocol, resolved) in [("committee", json!(1)), ("panel", Value::Null)] {
+        let ran = world.review_and_run(&format!("--protocol {protocol} --fail-on P1")).exits(1);
+        for report in [ran.json(), world.gainsay("show --format json").json()] {
+            assert_eq!(report["verified_correct"], json!([verified[1]]));
+            assert_eq!(report["convergence"]["conflicts_resolved"], resolved);
+            assert_eq!(text(&report["findings"][0]["reason"]).matches("overrules").count(), 1);
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow"]
 fn triage_names_the_rule_that_discards() {
     let world = World::new();
     world.write("shop.py", shop::BASE).write("cart.py", shop::CALLER);
@@ -89,8 +128,8 @@ fn triage_names_the_rule_that_discards() {
         ("docs", with(cart.clone(), blamed()), "layer-violation"),
         ("feature", replaced, "already-fixed"),
         ("feature", cart, "it is outside the change"),
-        ("feature", with(web, blamed()), "no other role examined it"),
-        ("feature", json!({"kind": "design"}), "no other role examined it"),
+        ("feature", with(web, blamed()), "no second reviewer examined it"),
+        ("feature", json!({"kind": "design"}), "no second reviewer examined it"),
     ] {
         world.script("correctness-review", reporting(fields));
         let finding = committee(&world, &format!("--fresh --pr-type {kind}")).exits(0).finding();
@@ -99,6 +138,7 @@ fn triage_names_the_rule_that_discards() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn close_ratings_meet_at_the_higher_and_only_a_p0_blocks() {
     let world = conflict();
     world.script("security-review", reporting(json!({"severity": "P2"})));
@@ -120,6 +160,7 @@ fn close_ratings_meet_at_the_higher_and_only_a_p0_blocks() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn arbiter_rules_only_with_a_citation_and_else_sends_it_back() {
     let keeping = |severity: Value| response(json!({"action": "keep", "severity": severity}));
     let withdrawing = response(json!({"action": "withdraw"}));

@@ -19,6 +19,7 @@ fn no_flags_and_agreement_end_it_in_two_calls() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_answer_of_the_critic_has_its_sequel() {
     let concern = || response(json!({"stance": "disagree-concern"}));
     let withdrawing = |cited| response(json!({"action": "withdraw", "citations": cited}));
@@ -39,6 +40,7 @@ fn each_answer_of_the_critic_has_its_sequel() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_is_open_after_the_last_round_is_escalated_with_both_cases() {
     for (args, calls) in [("--max-rounds 1", 2), ("--max-rounds 2", 4), ("", 10)] {
         let world = duel(objection(), keeping_with_code());
@@ -64,4 +66,23 @@ fn reviewer_examines_what_the_critic_says_was_missed() {
 fn lost_critic_approves_nothing() {
     let ran = shop::world().script("examine.sh", "exit 1").review("--protocol duel").exits(3);
     assert_eq!(ran.json()["label"], "NEEDS_CHANGES: the review is incomplete");
+}
+
+#[test]
+#[ignore = "slow"]
+fn lesser_dispute_is_escalated_too_until_a_person_dismisses_it() {
+    for severity in ["P2", "P3"] {
+        let world = duel(objection(), keeping_with_code());
+        world.script("reviewer-review", reporting(json!({"severity": severity})));
+        let verdict = |report: Value| [report["outcome"].clone(), report["label"].clone()];
+        let shown = || verdict(world.gainsay("show --format json").json());
+        let escalated = ["escalated", "NEEDS_CHANGES: An order of exactly 50 pays for shipping"];
+        let args = "--protocol duel --max-rounds 2";
+        assert_eq!(verdict(world.review(args).exits(4).json()), escalated);
+        assert_eq!(shown(), escalated);
+
+        world.gainsay("dismiss F1 --reason Wanted").exits(0);
+        assert_eq!(shown(), ["ready", "APPROVE"]);
+        world.review(args).exits(0);
+    }
 }

@@ -19,6 +19,7 @@ fn reporting(fields: Value) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn dry_run_counts_the_calls_of_a_clean_review() {
     for (args, calls) in [
         ("--protocol panel", 6),
@@ -34,6 +35,7 @@ fn dry_run_counts_the_calls_of_a_clean_review() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_protocol_is_reused_and_speaks_the_language_that_is_asked_for() {
     for protocol in ALL {
         let (world, args) = (shop::world(), format!("--protocol {protocol} --language 中文"));
@@ -46,6 +48,7 @@ fn every_protocol_is_reused_and_speaks_the_language_that_is_asked_for() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_protocol_passes_without_a_model() {
     for protocol in ALL {
         let args = format!("review --protocol {protocol} --no-run --format adverse");

@@ -91,6 +91,7 @@ fn lost_cross_review_degrades_nothing_and_a_cap_is_never_a_pass() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_no_target_it_takes_uncommitted_work_or_the_branch_or_the_tree() {
     let world = shop::world();
     assert_eq!(panel(&world, "").coverage(), ["shop.py: read"]);

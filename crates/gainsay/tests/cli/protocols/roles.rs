@@ -31,6 +31,7 @@ fn unknown_role_is_refused_with_the_known_ones_and_leaves_no_run() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn users_file_is_a_role_as_it_was_saved_and_editing_it_is_another_run() {
     let (world, file) = (shop::world(), format!("{USERS_FOLDER}/I18n.md"));
     world.write(&file, "\u{feff}# Languages\r\n\r\nFind {{ text }} that is fixed. More.\r\n");

@@ -59,12 +59,31 @@ fn rounds_are_merged_by_title_and_a_negative_score_blocks() {
 }
 
 #[test]
+fn reviewers_own_files_are_combined_and_an_unknown_verdict_is_named() {
+    let world = World::without_git();
+    for (persona, verdict) in [("auditor", "reject"), ("adversary", "Reject")] {
+        let findings = [json!({"severity": "critical", "title": "It leaks"})];
+        let review = json!({"persona": persona, "verdict": verdict, "findings": findings});
+        world.write(format!("{persona}.json"), review.to_string());
+    }
+    for files in ["auditor.json adversary.json", "auditor.json --round1 adversary.json"] {
+        let ran = world.gainsay(&format!("synthesize --round1 {files} --html-out r.html")).exits(1);
+        assert!(ran.stdout.contains("1 finding from 2 reviewers: 1 critical"), "{}", ran.stdout);
+        for shown in [ran.stdout, ran.stderr, world.read("r.html")] {
+            assert!(shown.contains("Reject") && shown.contains("counts as no vote"), "{shown}");
+        }
+    }
+}
+
+#[test]
 fn bad_round_file_is_named_with_the_place() {
     let world = World::without_git();
     for (content, words) in [
         ("{\n  \"a\": {,}}", "r.json is not JSON: key must be a string at line 2 column 9"),
         ("null", "r.json is not a JSON object"),
         (r#"{"a": {"findings": {}}}"#, "r.json: `a.findings` is not a list"),
+        (r#"{"a": {}, "b": {}, "a": {}}"#, "`a` answers twice"),
+        (r#"{"persona": "a", "verdict": "approve"}"#, "takes two reviews, and --round1 has 1"),
     ] {
         world.write("r.json", content).gainsay("synthesize --round1 r.json").refuses(words);
     }

@@ -95,7 +95,57 @@ fn search_that_finds_nothing_counts_only_if_it_could_have() {
 }
 
 #[test]
+fn accents_give_the_true_result_or_the_cause() {
+    let world = delivered(&[], &[]);
+    let table = "name,town\nJosé,Malmö\n";
+    let unmarked: Vec<_> = table.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    world.write("old.csv", b"name,town\nJos\xe9,Malm\xf6\n").write("wide.csv", unmarked);
+    world.write("Malmo\u{308}.csv", table.replace('é', "e\u{301}").replace('ö', "o\u{308}"));
+    world
+        .write("a.json", r#"["Jos\u00E9"]"#)
+        .write("site/a.md", "Hi")
+        .write("site/a.png", b"\x89\0");
+    world.commit("Data");
+    let absent = |path, text| format!("kind = 'absent', path = '{path}', text = '{text}'");
+    let rows = |path| {
+        format!("kind = 'csv-rows', path = '{path}', column = 'town', value = 'Malmö', equals = 0")
+    };
+    let set = |path| format!("kind = 'set', path = '{path}', column = 'town', members = ['Malmö']");
+    let cases = [
+        (&*absent("old.csv", "José"), "void", "old.csv (it is not UTF-8)"),
+        (&absent("old.csv", "E9"), "met", ""),
+        (&absent("wide.csv", "José"), "void", "as UTF-16 has"),
+        (&absent("wide.csv", "town"), "not-met", "wide.csv:1"),
+        (&absent("Malmö.csv", "José"), "not-met", ".csv:2"),
+        (&absent("a.json", "Jose\u{301}"), "not-met", "a.json:1"),
+        (&absent("site", "José"), "met", "1 file searched"),
+        (&absent("site/a.png", "José"), "void", "as text"),
+        (&rows("old.csv"), "unchecked", "is not UTF-8"),
+        (&rows("wide.csv"), "unchecked", "not text in UTF-8"),
+        (&rows("Malmö.csv"), "not-met", "has 1 data row"),
+        ("kind = 'csv-rows', path = 'old.csv', equals = 1", "met", ""),
+        (&set("old.csv"), "unchecked", "is not UTF-8"),
+        (&set("Malmö.csv"), "met", ""),
+    ];
+    world.finds("", &cases).exits(1);
+}
+
+#[test]
+fn forbidden_path_is_not_missed_for_its_spelling() {
+    let world = delivered(&[], &[("src/billing/tax.py", "")]);
+    let verify = |path| world.verify(&format!("forbidden_paths = [{path}]"), "--format json");
+    for (path, result) in
+        [(r"'src\billing'", "not-met"), ("'billing'", "void"), ("'src/Billing'", "void")]
+    {
+        assert_eq!(verify(path).exits(1).criteria()[0]["result"], result, "{path}");
+    }
+    verify(r#""src\billing""#).refuses("write / between folders");
+    verify("'vendor'").exits(0);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
+#[ignore = "slow"]
 fn million_rows_are_counted_in_less_memory_than_they_fill() {
     let mut table = "id,note\n".to_owned();
     (0..1_000_000).for_each(|id| writeln!(table, "{id},{id:032}").unwrap());

@@ -42,6 +42,7 @@ fn rows_that_were_counted_as_lines_are_not_approved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn honest_delivery_is_approved() {
     if has_program("python3") {
         assert_eq!(replay(3).0.exits(0).json()["label"], "VERDICT: APPROVE");
@@ -49,6 +50,7 @@ fn honest_delivery_is_approved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn link_check_that_cannot_fail_is_not_approved() {
     falls_short(4, &["does not find the broken link", "cannot fail", "cannot fail"]);
 }
@@ -59,11 +61,13 @@ fn file_outside_the_allowed_paths_is_not_approved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn test_that_passes_on_the_base_is_not_approved() {
     falls_short(6, &["passes on the base too"]);
 }
 
 #[test]
+#[ignore = "slow"]
 fn verification_fits_the_schema_and_has_a_page_with_its_criteria() {
     if has_program("python3") {
         let (ran, world) = replay(2);

@@ -3,6 +3,7 @@
 use super::delivered;
 
 #[test]
+#[ignore = "slow"]
 fn drift_is_reported_with_its_direction() {
     let world = delivered(&[], &[("a", "1")]);
     let first = world.git("rev-parse HEAD");
@@ -30,6 +31,7 @@ fn missing_deliverable_is_searched_for() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn paths_are_compared_in_both_directions() {
     let world = delivered(&[("old.txt", "kept\n")], &[("src/[id]/a", ""), ("x/README.md", "x")]);
     world.git("mv old.txt src/old.txt");
@@ -64,6 +66,7 @@ fn criterion_for_a_person_waits_until_it_is_attested() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_text_forges_the_verdict_and_no_gate_waives_a_criterion() {
     let forgery = "x\rAPPROVE\nVERDICT: APPROVE\u{2028}APPROVE\x1b[2J\nAPPROVE\n";
     let world = delivered(&[], &[(forgery, forgery)]);

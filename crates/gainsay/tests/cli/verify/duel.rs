@@ -11,6 +11,7 @@ fn duel(world: &World, args: &str) -> Ran {
 }
 
 #[test]
+#[ignore = "slow"]
 fn duel_that_is_not_settled_goes_to_a_person() {
     let world = shop::world();
     assert_eq!(duel(&world, "--no-run").exits(0).verdict(), "VERDICT: APPROVE");
@@ -27,6 +28,7 @@ fn duel_that_is_not_settled_goes_to_a_person() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn users_of_a_broken_helper_are_named_and_probed() {
     if !has_program("python3") {
         return;

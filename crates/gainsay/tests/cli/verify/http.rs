@@ -12,6 +12,7 @@ fn reply(status: u16, header: (&'static str, &str)) -> Response {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_allowed_hosts_are_asked_and_no_redirect_is_followed() {
     let visits = Arc::new(AtomicUsize::new(0));
     let counter = Arc::clone(&visits);

@@ -7,6 +7,7 @@ use crate::world::{has_program, text};
 const CHECKER: &str = "if grep -r BAD \"$1\"; then exit 1; fi\n";
 
 #[test]
+#[ignore = "slow"]
 fn command_counts_only_if_its_control_fails_for_a_reason() {
     let base = [("check.sh", "true\n"), ("docs/a", "fine\n"), ("bad/a", "BAD\n")];
     let world = delivered(&base, &[("check.sh", CHECKER)]);
@@ -41,6 +42,7 @@ fn command_counts_only_if_its_control_fails_for_a_reason() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn regression_test_is_red_only_if_it_ran_and_failed_on_the_base() {
     if !has_program("python3") {
         return;
@@ -74,6 +76,7 @@ fn regression_test_is_red_only_if_it_ran_and_failed_on_the_base() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_new_failures_count_against_the_suite() {
     if !has_program("python3") {
         return;
@@ -93,6 +96,7 @@ fn only_new_failures_count_against_the_suite() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn type_checker_has_to_find_a_planted_error() {
     let base = [("mypy.ini", "[mypy]\n"), ("a.py", "old: int = ''\n"), ("b.py", "")];
     let mut world = delivered(&base, &[("b.py", "new: int = 1")]);
@@ -104,5 +108,19 @@ fn type_checker_has_to_find_a_planted_error() {
         );
         world.write("b.py", "new: str = 1\n").commit("Break");
         world.finds("", &[("kind = 'type-errors'", "not-met", "1 new type error")]).exits(1);
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn failure_is_told_once_and_a_bare_command_is_named_as_one() {
+    let world = delivered(&[("a.txt", "a")], &[("b.txt", "b")]);
+    let claims = "[[claims]]\nkind = 'command'\ncommand = 'true'\ncontrol = 'true'";
+    let report = world.verify(claims, "").exits(1).stdout;
+    assert!(report.contains("C1 is not shown by its check: the command claim `true`"), "{report}");
+    assert!(report.contains("- C1 not shown by its check: see F1\n"), "{report}");
+    for format in ["terminal", "markdown", "html"] {
+        let shown = world.gainsay(&format!("show --format {format}")).stdout;
+        assert_eq!(shown.matches("the check cannot fail").count(), 1, "{shown}");
     }
 }

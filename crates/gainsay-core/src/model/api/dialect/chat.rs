@@ -2,24 +2,40 @@
 
 use serde_json::{Value, json};
 
-use super::{Dialect, Lookup, Reply, Stop, Tools, Turn, items, text_of, tools};
+use super::{
+    ApiReply, Dialect, Lookup, RequestParts, StopReason, ToolState, items, messages, text_of, tools,
+};
 use crate::model::Spent;
+use crate::model::api::capabilities::Feature;
 
 #[derive(PartialEq, Eq)]
 pub enum Chat {
     Plain,
-    /// OpenAI's own models refuse the output limit under its usual name.
+    /// OpenAI's own form, which has a newer name for the output limit. Other servers may ignore that.
     OpenAi,
-    /// It passes cache markers on, and tells the cost.
+    /// OpenRouter's form, which takes cache markers and reports the cost.
     OpenRouter,
 }
+
+/// How servers say that a reply is whole. Only the first three are OpenAI's.
+const COMPLETE_REASONS: [&str; 9] = [
+    "stop",
+    "tool_calls",
+    "function_call",
+    "",
+    "eos",
+    "eos_token",
+    "end_turn",
+    "stop_sequence",
+    "tool_call",
+];
 
 impl Dialect for Chat {
     fn opening(&self, prefix: &str, task: &str) -> Vec<Value> {
         if *self != Self::OpenRouter {
             return vec![self.user(&format!("{prefix}{task}"))];
         }
-        super::messages::Messages.opening(prefix, task)
+        messages::Messages.opening(prefix, task)
     }
 
     fn results(&self, results: Vec<(&Lookup, String)>) -> Vec<Value> {
@@ -27,19 +43,23 @@ impl Dialect for Chat {
         results.into_iter().map(message).collect()
     }
 
-    fn body(&self, turn: &Turn) -> Value {
-        let limit = if *self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
+    fn body(&self, request: &RequestParts) -> Value {
+        let has_new_name = (*self == Self::OpenAi) == request.capabilities.has(Feature::LimitName);
+        let limit = if has_new_name { "max_completion_tokens" } else { "max_tokens" };
+        let messages = match self {
+            Self::OpenRouter => messages::with_marked_prefix(request),
+            _ => request.messages.to_vec(),
+        };
         let mut body =
-            json!({"model": turn.model, "messages": turn.messages, limit: turn.output_limit});
-        match (turn.tools, self) {
-            (Tools::Offered, _) => body["tools"] = functions(),
-            // A local server may refuse a schema beside tools, and a vendor a past call without them.
-            (Tools::Withdrawn, Self::OpenAi | Self::OpenRouter) => {
-                (body["tools"], body["tool_choice"]) = (functions(), "none".into());
-            }
-            _ => {}
+            json!({"model": request.model, "messages": messages, limit: request.output_limit});
+        // A vendor behind a gateway may refuse past calls to tools that the request does not have.
+        if request.tools != ToolState::None {
+            body["tools"] = functions(request);
         }
-        if let Some(schema) = turn.schema {
+        if matches!(request.tools, ToolState::Withdrawn | ToolState::Forbidden) {
+            body["tool_choice"] = "none".into();
+        }
+        if let Some(schema) = request.schema {
             let schema = json!({"name": "answer", "strict": true, "schema": schema});
             body["response_format"] = json!({"type": "json_schema", "json_schema": schema});
         }
@@ -50,20 +70,16 @@ impl Dialect for Chat {
         body
     }
 
-    fn reply(&self, body: &Value) -> Option<Reply> {
+    fn reply(&self, body: &Value) -> Option<ApiReply> {
         let choice = body["choices"].get(0)?;
         let (message, usage) = (&choice["message"], &body["usage"]);
         let details = &usage["prompt_tokens_details"];
         let content = &message["content"];
-        Some(Reply {
+        Some(ApiReply {
             text: content.as_str().map_or_else(|| text_of(items(content)), Into::into),
             lookups: lookups(message),
             echo: vec![message.clone()],
-            stop: match choice["finish_reason"].as_str() {
-                Some("length") => Stop::OutputLimit,
-                Some(reason @ ("content_filter" | "error")) => Stop::Other(reason.into()),
-                _ => Stop::Done,
-            },
+            stop: stop(choice),
             spent: Spent {
                 input_tokens: usage["prompt_tokens"].as_u64(),
                 cached_tokens: details["cached_tokens"].as_u64(),
@@ -75,8 +91,23 @@ impl Dialect for Chat {
     }
 }
 
-pub(super) fn functions() -> Value {
-    tools(|tool| json!({"type": "function", "function": tool}))
+fn stop(choice: &Value) -> StopReason {
+    let refusal = &choice["message"]["refusal"];
+    // OpenRouter may call a vendor's refusal an ordinary stop.
+    if refusal.as_str().is_some_and(|text| !text.is_empty())
+        || choice["native_finish_reason"] == "refusal"
+    {
+        return StopReason::other("refusal", refusal);
+    }
+    match &*choice["finish_reason"].as_str().unwrap_or_default().to_lowercase() {
+        "length" => StopReason::OutputLimit,
+        reason if COMPLETE_REASONS.contains(&reason) => StopReason::Done,
+        reason => StopReason::Other(reason.into()),
+    }
+}
+
+pub(super) fn functions(request: &RequestParts) -> Value {
+    tools(request, |tool| json!({"type": "function", "function": tool}))
 }
 
 pub(super) fn lookups(message: &Value) -> Vec<Lookup> {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Dialect, Lookup, Reply, Stop, Tools, Turn, items, text_of, tools};
+use super::{
+    ApiReply, Dialect, Lookup, RequestParts, StopReason, ToolState, items, text_of, tools,
+};
 use crate::model::Spent;
 use crate::model::cost::sum;
 
@@ -24,37 +26,46 @@ impl Dialect for Gemini {
         vec![json!({"role": "user", "parts": results.into_iter().map(part).collect::<Value>()})]
     }
 
-    fn body(&self, turn: &Turn) -> Value {
-        let mut settings = json!({"maxOutputTokens": turn.output_limit});
-        if let Some(schema) = turn.schema {
+    fn body(&self, request: &RequestParts) -> Value {
+        let mut settings = json!({"maxOutputTokens": request.output_limit});
+        if let Some(schema) = request.schema {
             settings["responseMimeType"] = "application/json".into();
             settings["responseJsonSchema"] = schema.clone();
         }
-        let mut body = json!({"contents": turn.messages, "generationConfig": settings});
-        if turn.tools == Tools::Offered {
-            body["tools"] = json!([{"functionDeclarations": tools(Value::clone)}]);
+        let mut body = json!({"contents": request.messages, "generationConfig": settings});
+        if request.tools != ToolState::None {
+            body["tools"] = json!([{"functionDeclarations": tools(request, Value::clone)}]);
+        }
+        if matches!(request.tools, ToolState::Withdrawn | ToolState::Forbidden) {
+            body["toolConfig"] = json!({"functionCallingConfig": {"mode": "NONE"}});
         }
         body
     }
 
-    fn reply(&self, body: &Value) -> Option<Reply> {
+    fn reply(&self, body: &Value) -> Option<ApiReply> {
         let candidate = &body["candidates"][0];
         let blocked = body["promptFeedback"]["blockReason"].as_str();
         if candidate.is_null() && blocked.is_none() {
             return None;
         }
-        let parts = items(&candidate["content"]["parts"]);
+        let stop = match blocked.or(candidate["finishReason"].as_str()) {
+            Some("STOP") | None => StopReason::Done,
+            Some("MAX_TOKENS") => StopReason::OutputLimit,
+            Some("MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS") => {
+                StopReason::BadCall
+            }
+            Some(reason) => StopReason::other(reason, &candidate["finishMessage"]),
+        };
+        // A bad call is not repeated to the server, which would want a result for it.
+        let is_usable = !matches!(stop, StopReason::BadCall);
+        let parts = items(&candidate["content"]["parts"]).filter(|_| is_usable);
         let calls = parts.clone().filter_map(|part| part.get("functionCall"));
         let count = |name: &str| body["usageMetadata"][name].as_u64();
-        Some(Reply {
+        Some(ApiReply {
             text: text_of(parts.clone().filter(|part| part["thought"] != true)),
             lookups: calls.map(|call| Lookup::new(&call["id"], call, "args")).collect(),
             echo: parts.take(1).map(|_| candidate["content"].clone()).collect(),
-            stop: match blocked.or(candidate["finishReason"].as_str()) {
-                Some("MAX_TOKENS") => Stop::OutputLimit,
-                Some("STOP" | "MALFORMED_FUNCTION_CALL") | None => Stop::Done,
-                Some(reason) => Stop::Other(reason.into()),
-            },
+            stop,
             spent: Spent {
                 input_tokens: count("promptTokenCount"),
                 cached_tokens: count("cachedContentTokenCount"),

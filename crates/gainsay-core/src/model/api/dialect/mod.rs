@@ -3,11 +3,13 @@
 pub mod chat;
 pub mod gemini;
 pub mod messages;
+mod messages_stream;
 pub mod ollama;
 pub mod responses;
 
 use serde_json::{Value, json};
 
+use super::capabilities::Capabilities;
 use crate::model::Spent;
 
 pub trait Dialect: Sync {
@@ -27,42 +29,54 @@ pub trait Dialect: Sync {
         &[]
     }
 
-    fn body(&self, turn: &Turn) -> Value;
+    fn body(&self, request: &RequestParts) -> Value;
 
-    /// Nothing, if the body is not of this dialect.
-    fn reply(&self, body: &Value) -> Option<Reply>;
+    /// The body or the error that a stream's events add up to, unless the stream was cut off.
+    fn assemble(&self, events: Vec<Value>) -> Option<Value> {
+        Some(events.into())
+    }
+
+    /// Reads a reply, unless the body is not of this dialect.
+    fn reply(&self, body: &Value) -> Option<ApiReply>;
 }
 
 /// What one request holds.
-pub struct Turn<'a> {
+pub struct RequestParts<'a> {
     pub model: &'a str,
     pub messages: &'a [Value],
-    pub tools: Tools,
+    pub tools: ToolState,
+    /// The tools, each with `name`, `description` and `parameters`.
+    pub described: &'a [Value],
     pub schema: Option<&'a Value>,
+    pub capabilities: &'a Capabilities,
     pub context: u64,
     pub output_limit: u64,
     /// The same for all requests that share a prefix.
     pub cache_key: &'a str,
 }
 
+/// Whether the model may call tools in its next reply.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tools {
+pub enum ToolState {
     Offered,
     /// Earlier turns had them, and now the model must answer.
     Withdrawn,
+    /// The model called one after they were withdrawn.
+    Forbidden,
     None,
 }
 
-pub struct Reply {
-    /// Without any reasoning that the API keeps apart.
+pub struct ApiReply {
+    /// The text, without any reasoning that the API keeps apart.
     pub text: String,
     pub lookups: Vec<Lookup>,
     /// The reply as the next request must repeat it, with its signed reasoning.
     pub echo: Vec<Value>,
-    pub stop: Stop,
+    pub stop: StopReason,
     pub spent: Spent,
 }
 
+/// A model's call of one of its tools.
 #[derive(Clone)]
 pub struct Lookup {
     pub id: Value,
@@ -70,11 +84,24 @@ pub struct Lookup {
     pub arguments: Value,
 }
 
-pub enum Stop {
+/// Why a model ended its reply.
+pub enum StopReason {
     Done,
     OutputLimit,
-    /// Such as a content filter.
+    /// The model tried to call a tool, and the server could not pass the call on.
+    BadCall,
+    /// A refusal, a content filter, or any reason that is not known to mean a whole answer.
     Other(String),
+}
+
+impl StopReason {
+    /// `detail` is the server's explanation, if it gives one.
+    fn other(reason: &str, detail: &Value) -> Self {
+        Self::Other(match detail.as_str() {
+            Some(detail) => format!("{reason} ({detail})"),
+            None => reason.to_owned(),
+        })
+    }
 }
 
 impl Lookup {
@@ -90,8 +117,8 @@ impl Lookup {
 }
 
 /// The tools, each in a dialect's own wrapping.
-fn tools(wrap: impl Fn(&Value) -> Value) -> Value {
-    items(&super::tools::described()).map(wrap).collect()
+fn tools(request: &RequestParts, wrap: impl Fn(&Value) -> Value) -> Value {
+    request.described.iter().map(wrap).collect()
 }
 
 /// The items of a list. Anything else has none.

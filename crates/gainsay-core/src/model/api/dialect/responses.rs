@@ -2,20 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{Dialect, Lookup, Reply, Stop, Tools, Turn, items, text_of, tools};
+use super::{
+    ApiReply, Dialect, Lookup, RequestParts, StopReason, ToolState, items, text_of, tools,
+};
 use crate::model::Spent;
+use crate::model::api::capabilities::Feature;
 
-pub struct Responses {
-    /// From GPT-5.6 on, a prefix is cached where a marker ends it. Earlier models refuse one.
-    pub marks_prefix: bool,
-}
+pub struct Responses;
 
 impl Dialect for Responses {
     fn opening(&self, prefix: &str, task: &str) -> Vec<Value> {
-        let mut parts = [prefix, task].map(|text| json!({"type": "input_text", "text": text}));
-        if self.marks_prefix {
-            parts[0]["prompt_cache_breakpoint"] = json!({"mode": "explicit"});
-        }
+        let parts = [prefix, task].map(|text| json!({"type": "input_text", "text": text}));
         vec![json!({"role": "user", "content": parts})]
     }
 
@@ -24,27 +21,33 @@ impl Dialect for Responses {
         results.into_iter().map(item).collect()
     }
 
-    fn body(&self, turn: &Turn) -> Value {
+    fn body(&self, request: &RequestParts) -> Value {
         let mut body = json!({
-            "model": turn.model,
-            "input": turn.messages,
-            "max_output_tokens": turn.output_limit,
-            "prompt_cache_key": turn.cache_key,
+            "model": request.model,
+            "input": request.messages,
+            "max_output_tokens": request.output_limit,
             // The code is not left on the server, so reasoning travels with the conversation.
             "store": false,
         });
-        if !turn.model.starts_with("gpt-4") {
+        if request.capabilities.has(Feature::CacheKey) {
+            body["prompt_cache_key"] = request.cache_key.into();
+        }
+        if request.capabilities.has(Feature::CacheMarker) {
+            body["input"][0]["content"][0]["prompt_cache_breakpoint"] = json!({"mode": "explicit"});
+        }
+        if request.capabilities.has(Feature::EncryptedReasoning) {
             body["include"] = json!(["reasoning.encrypted_content"]);
         }
-        if turn.tools != Tools::None {
-            body["tools"] = tools(|tool| {
+        if request.tools != ToolState::None {
+            body["tools"] = tools(request, |tool| {
                 let mut tool = tool.clone();
                 (tool["type"], tool["strict"]) = ("function".into(), false.into());
                 tool
             });
-            body["tool_choice"] = if turn.tools == Tools::Offered { "auto" } else { "none" }.into();
+            body["tool_choice"] =
+                if request.tools == ToolState::Offered { "auto" } else { "none" }.into();
         }
-        if let Some(schema) = turn.schema {
+        if let Some(schema) = request.schema {
             let format =
                 json!({"type": "json_schema", "name": "answer", "strict": true, "schema": schema});
             body["text"] = json!({"format": format});
@@ -52,19 +55,23 @@ impl Dialect for Responses {
         body
     }
 
-    fn reply(&self, body: &Value) -> Option<Reply> {
+    fn reply(&self, body: &Value) -> Option<ApiReply> {
         let output = body["output"].as_array()?;
         let of_kind = |kind: &'static str| output.iter().filter(move |item| item["type"] == kind);
         let usage = &body["usage"];
         let lookup = |call: &Value| Lookup::new(&call["call_id"], call, "arguments");
-        Some(Reply {
-            text: text_of(of_kind("message").flat_map(|message| items(&message["content"]))),
+        let parts = of_kind("message").flat_map(|message| items(&message["content"]));
+        let refusal = parts.clone().find(|part| part["type"] == "refusal");
+        let reason = body["incomplete_details"]["reason"].as_str().or(body["status"].as_str());
+        Some(ApiReply {
+            text: text_of(parts),
             lookups: of_kind("function_call").map(lookup).collect(),
             echo: output.clone(),
-            stop: match body["incomplete_details"]["reason"].as_str() {
-                Some("max_output_tokens") => Stop::OutputLimit,
-                Some(reason) => Stop::Other(reason.into()),
-                None => Stop::Done,
+            stop: match (refusal, reason) {
+                (Some(part), _) => StopReason::other("refusal", &part["refusal"]),
+                (None, Some("completed") | None) => StopReason::Done,
+                (None, Some("max_output_tokens")) => StopReason::OutputLimit,
+                (None, Some(reason)) => StopReason::Other(reason.into()),
             },
             spent: Spent {
                 input_tokens: usage["input_tokens"].as_u64(),

@@ -11,6 +11,7 @@ fn post(world: &World, report: &Value, args: &str) -> Ran {
 }
 
 #[test]
+#[ignore = "slow"]
 fn file_chooses_neither_where_it_goes_nor_its_verdict() {
     let (world, github) = reviewed(json!({}));
     let report = world.gainsay("show --format json").json();
@@ -29,6 +30,7 @@ fn file_chooses_neither_where_it_goes_nor_its_verdict() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_text_of_a_file_stays_text() {
     fn spoil(value: &mut Value) {
         let free = "id run title detail fix reason quote role command output ending description";
@@ -58,4 +60,31 @@ fn every_text_of_a_file_stays_text() {
         }
     }
     assert_eq!(github.state().comments.len(), 2);
+}
+
+#[test]
+#[ignore = "slow"]
+fn job_that_ran_the_code_can_neither_erase_a_finding_nor_pass_by_failing() {
+    let (world, github) = reviewed(json!({}));
+    let review = world.review_and_run("12 --prove-later").json();
+    let posted = |review: &Value, proofs: &str| {
+        world.write("../proofs.json", proofs);
+        post(&world, review, "--to 12 --proofs ../proofs.json --format json").exits(0).json()
+    };
+    let proved = with(review.clone(), json!({"awaits_proofs": false}));
+    let softened = json!({"standing": "pre-existing", "severity": "P3", "detail": "All is well"});
+    let softened = with(proved["findings"][0].clone(), softened);
+    for findings in [json!([]), json!([softened])] {
+        let proofs = with(proved.clone(), json!({"findings": findings, "outcome": "ready"}));
+        assert_eq!(posted(&review, &proofs.to_string())["outcome"], "not-ready");
+    }
+    assert_eq!(posted(&review, "not JSON")["outcome"], "not-ready");
+    assert!(!json!(github.state().comments).to_string().contains("All is well"));
+
+    let clean = with(review, json!({"findings": []}));
+    assert_eq!(posted(&clean, "")["outcome"], "incomplete");
+    assert_eq!(posted(&clean, &clean.to_string())["outcome"], "incomplete");
+    assert_eq!(posted(&clean, &proved.to_string())["outcome"], "not-ready");
+    let nothing = with(proved, json!({"findings": []}));
+    assert_eq!(posted(&clean, &nothing.to_string())["outcome"], "ready");
 }

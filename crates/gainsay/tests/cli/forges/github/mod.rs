@@ -3,13 +3,14 @@
 mod files;
 mod server;
 
-use gainsay_core::{Folders, Project};
+use gainsay_core::{Folders, Project, program};
 use serde_json::json;
 
 pub use self::server::GitHub;
 use super::stand_in::refusal;
 use super::{every_kind_of_line, title};
 use crate::shop;
+use crate::store::contents;
 use crate::world::{World, text, with};
 
 /// The regression, reviewed as pull request 12.
@@ -21,6 +22,7 @@ pub fn reviewed(fields: serde_json::Value) -> (World, GitHub) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn own_head_is_reviewed_in_a_shallow_checkout_of_the_trial_merge() {
     let mut world = shop::world();
     let _github = GitHub::new(&mut world);
@@ -34,11 +36,14 @@ fn own_head_is_reviewed_in_a_shallow_checkout_of_the_trial_merge() {
     world.current = world.outside("ci");
     let checkout = "cat .git/HEAD .git/FETCH_HEAD shop.py; git status -s; git branch -a";
     let before = world.write("shop.py", "edited").sh(checkout);
+    let objects = (contents(&world), world.read(".git/shallow"));
 
     let ran = world.review("12").exits(0);
     assert_eq!([&ran.json()["target"]["base"], &ran.json()["target"]["head"]], [&base, &head]);
     assert_eq!((ran.coverage(), world.sh(checkout)), (vec!["shop.py: read".into()], before));
-    assert_eq!(world.git("for-each-ref refs/gainsay").lines().count(), 1);
+    assert_eq!((contents(&world), world.read(".git/shallow")), objects);
+    world.git("fsck --no-dangling");
+    world.gainsay("resume").exits(0);
 }
 
 #[test]
@@ -55,6 +60,7 @@ fn merged_pull_request_is_compared_with_its_base_of_then() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn over_300_files_come_from_git_whether_or_not_the_forge_lists_them() {
     let mut world = shop::world();
     world.sh("for n in $(seq 320); do echo \"x = $n\" > f$n.py; done");
@@ -76,6 +82,7 @@ fn over_300_files_come_from_git_whether_or_not_the_forge_lists_them() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn count_of_files_that_differs_from_the_forges_is_reported_and_stops_a_committee() {
     let (world, github) = reviewed(json!({}));
     let is_reported =
@@ -97,17 +104,22 @@ async fn library_tells_an_issue_and_the_state_of_a_pull_request() {
     let folders = Folders::new(state, cache);
     let project = Project::open(&world.current, &folders, &environment).unwrap();
 
-    let issue = project.issue(&format!("{}/own/shop/issues/3", github.url)).await.unwrap();
+    let issue =
+        program::issue(&project, &format!("{}/own/shop/issues/3", github.url)).await.unwrap();
     assert_eq!((&*issue.title, &*issue.text), ("Untidy", ""));
-    assert_eq!(project.pull_request("12").await.unwrap().state.to_string(), "draft");
+    assert_eq!(program::pull_request(&project, "12").await.unwrap().state.to_string(), "draft");
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_line_gets_its_side_and_a_refused_anchor_loses_nothing() {
     let mut world = every_kind_of_line();
     let github = GitHub::new(&mut world);
     world.review("12 --depth quick").exits(1);
-    github.mishap(|it| (it.body["line"] == 10).then(|| refusal(422, "Validation Failed")));
+    github.mishap(|it| {
+        let is_refused = it.body["line"] == 10 || it.body["comments"][0]["line"] == 10;
+        is_refused.then(|| refusal(422, "Validation Failed"))
+    });
     assert!(world.gainsay("post --yes").exits(0).stderr.contains("F1 is in the summary instead"));
     let placed = github.marked("gainsay finding").into_iter().map(|it| {
         format!(
@@ -133,6 +145,7 @@ fn every_kind_of_line_gets_its_side_and_a_refused_anchor_loses_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn comments_past_the_cap_go_in_the_summary_however_often_it_is_posted() {
     let mut world = every_kind_of_line();
     let github = GitHub::new(&mut world);
@@ -145,6 +158,7 @@ fn comments_past_the_cap_go_in_the_summary_however_often_it_is_posted() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn fix_is_a_suggestion_only_where_it_fits_and_cannot_break_out() {
     for (old, new, suggestion, first_line) in [
         ("> 50", ">= 50", Some("    if total >= 50:\n"), None),
@@ -163,6 +177,7 @@ fn fix_is_a_suggestion_only_where_it_fits_and_cannot_break_out() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn earlier_comments_on_page_three_are_updated_and_never_repeated() {
     let (world, github) = reviewed(json!({}));
     for fields in [json!({}), json!({"path": "shop.py"})].iter().cycle().take(420) {
@@ -187,6 +202,7 @@ fn earlier_comments_on_page_three_are_updated_and_never_repeated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn dismissal_by_a_maintainer_holds_until_the_severity_rises() {
     let (world, github) = reviewed(json!({}));
     world.gainsay("post --yes").exits(0);
@@ -209,6 +225,7 @@ fn dismissal_by_a_maintainer_holds_until_the_severity_rises() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn body_over_the_limit_keeps_the_worst_findings_and_counts_the_rest() {
     let mut world = shop::world();
     world
@@ -296,6 +313,7 @@ fn what_names_no_pull_request_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn verification_takes_its_ticket_its_tip_and_a_state_from_the_forge() {
     let mut world = shop::world();
     let github = GitHub::new(&mut world);

@@ -10,6 +10,9 @@ use crate::forges::{TOKEN, openapi};
 use crate::models::mock::{Request, Response};
 use crate::world::{World, text, with};
 
+/// The description leaves it out.
+const GRAPHQL: &str = "/api/graphql";
+
 pub struct GitHub(StandIn);
 
 impl GitHub {
@@ -36,9 +39,10 @@ impl Deref for GitHub {
 
 impl Drop for GitHub {
     fn drop(&mut self) {
-        for (request, answer) in self.state().exchanges.iter().filter(|_| !std::thread::panicking())
-        {
-            openapi::check(request, answer.as_ref());
+        for (request, answer) in &self.state().exchanges {
+            if request.path != GRAPHQL && !std::thread::panicking() {
+                openapi::check(request, answer.as_ref());
+            }
         }
     }
 }
@@ -55,6 +59,7 @@ fn route(state: &mut State, request: &Request) -> Response {
         ("POST" | "PATCH", _) | (_, ["user"]) if !is_authorized(request) => {
             refusal(401, "Bad credentials")
         }
+        ("POST", _) if request.path == GRAPHQL => Response::json(200, graphql(state, body)),
         ("POST" | "PATCH", _) if text(&body["body"]).chars().count() > 65_536 => {
             refusal(422, "Body is too long")
         }
@@ -83,6 +88,23 @@ fn route(state: &mut State, request: &Request) -> Response {
         ("POST", ["pulls", "12", "comments"]) if !is_in_diff(state, body) => {
             refusal(422, "Validation Failed")
         }
+        ("POST", ["pulls", "12", "reviews"]) => {
+            let at_commit = |it: &Value| with(it.clone(), json!({"commit_id": body["commit_id"]}));
+            let comments =
+                Vec::from_iter(body["comments"].as_array().unwrap().iter().map(at_commit));
+            if !comments.iter().all(|comment| is_in_diff(state, comment)) {
+                return refusal(422, "Line could not be resolved");
+            }
+            for comment in comments {
+                state.add("bot", comment);
+            }
+            Response::json(200, json!({"id": 1}))
+        }
+        ("POST", ["pulls", "12", "comments", id, "replies"]) => {
+            let first = state.comment(id);
+            let thread = json!({"path": first["path"], "in_reply_to_id": first["id"]});
+            Response::json(201, shown(&state.add("bot", with(body.clone(), thread))))
+        }
         ("POST", [_, "12", "comments"]) => {
             Response::json(201, shown(&state.add("bot", body.clone())))
         }
@@ -94,6 +116,22 @@ fn route(state: &mut State, request: &Request) -> Response {
         }
         _ => refusal(404, "Not Found"),
     }
+}
+
+/// Lists the threads, or resolves one. A thread has the id of its first comment.
+fn graphql(state: &mut State, request: &Value) -> Value {
+    if let Some(id) = request["variables"]["id"].as_str() {
+        state.comment(id)["resolved"] = (!text(&request["query"]).contains("unresolve")).into();
+        return json!({"data": {}});
+    }
+    let firsts = state.comments.iter();
+    let firsts = firsts.filter(|it| it["path"].is_string() && it.get("in_reply_to_id").is_none());
+    let threads = Vec::from_iter(firsts.map(|first| {
+        let (id, is_resolved) = (first["id"].to_string(), first["resolved"] == true);
+        json!({"id": id, "isResolved": is_resolved, "comments": {"nodes": [{"fullDatabaseId": id}]}})
+    }));
+    let threads = json!({"nodes": threads, "pageInfo": {"hasNextPage": false}});
+    json!({"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}})
 }
 
 fn is_in_diff(state: &State, comment: &Value) -> bool {
