@@ -1,6 +1,6 @@
 - id: gainsay
   name: gainsay
-  description: Reviews the commits that are being pushed. It needs gainsay on PATH.
+  description: Reviews the commits that are being pushed.
   entry: ci/pre-push.sh
   language: script
   stages: [pre-push]

@@ -2,6 +2,20 @@
 # Reviews what is being pushed. `pre-commit` says what that is, and the arguments are more flags.
 set -eu
 
+# Gets the release of this version into pre-commit's clone, which is made once for each `rev`.
+install() {
+    version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$clone/Cargo.toml")
+    origin=$(git config --file "$clone/.git/config" remote.origin.url)
+    origin=$(echo "${origin%.git}" | sed -E 's,^(ssh://)?[^/@]*@([^/:]*)(:[0-9]+/|[:/]),https://\2/,')
+    sh "$clone/ci/install.sh" "${GAINSAY_RELEASE:-$origin/releases/download/v$version}" "$clone/bin"
+}
+
+if ! command -v gainsay >/dev/null; then
+    clone=$(cd "$(dirname "$0")/.." && pwd)
+    [ -x "$clone/bin/gainsay" ] || install
+    PATH=$PATH:$clone/bin
+fi
+
 from=${PRE_COMMIT_FROM_REF:-}
 to=${PRE_COMMIT_TO_REF:-${PRE_COMMIT_LOCAL_BRANCH:-}}
 

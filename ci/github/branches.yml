@@ -1,5 +1,5 @@
 # Reviews pull requests from the repository's own branches, with proofs.
-# Copy it to .github/workflows, and put gainsay's repository and a commit in place of OWNER and REF.
+# Copy it to .github/workflows, and put gainsay's repository and a release's tag in place of OWNER and REF.
 name: gainsay
 on: pull_request
 
@@ -43,6 +43,7 @@ jobs:
     permissions:
       contents: read
       pull-requests: write
+      statuses: write
     steps:
       - uses: actions/download-artifact@v5
         with:
@@ -52,3 +53,4 @@ jobs:
         with:
           command: post
           report: review/gainsay-report.json
+          status: gainsay

@@ -11,12 +11,14 @@ gainsay-review:
   extends: .gainsay
   variables:
     GAINSAY_STATE_DIR: $CI_PROJECT_DIR/.gainsay-state
-    GITLAB_TOKEN: $GAINSAY_READ_TOKEN
   cache:
     key: gainsay-$CI_MERGE_REQUEST_IID
-    paths: [.gainsay-state/journal.sqlite*]
+    # The key keeps the placeholders of secrets the same, so that stored answers still apply.
+    paths: [.gainsay-state/journal.sqlite*, .gainsay-state/store/*/placeholder-key]
     when: always
   script:
+    # A project's own GITLAB_TOKEN would outrank one under `variables`.
+    - export GITLAB_TOKEN="${GAINSAY_READ_TOKEN:?is not set, or is protected, which keeps it from merge requests}"
     - code=0
     - gainsay review "$address" --since last --json-out gainsay.json --out gainsay.md $GAINSAY_ARGS || code=$?
     - if [ -f gainsay.json ]; then gainsay show --format code-quality > gainsay-quality.json; fi
@@ -40,6 +42,6 @@ gainsay-post:
   resource_group: gainsay-$CI_MERGE_REQUEST_IID
   variables:
     GIT_STRATEGY: none
-    GITLAB_TOKEN: $GAINSAY_POST_TOKEN
   script:
+    - export GITLAB_TOKEN="${GAINSAY_POST_TOKEN:?is not set, or is protected, which keeps it from merge requests}"
     - gainsay post --yes --from gainsay.json --to "$address"
