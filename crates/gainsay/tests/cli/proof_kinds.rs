@@ -107,6 +107,25 @@ fn cost_that_grows_too_fast_is_proven_by_a_count() {
 }
 
 #[test]
+fn marker_in_a_loop_leaves_the_ratio_between_two_sizes_alone() {
+    if !has_program("python3") {
+        return;
+    }
+    let base = "def unique(items):\n    return list(dict.fromkeys(items))\n";
+    let head = "def unique(items):\n    seen = []\n    for item in items:\n        \
+        if item not in seen:\n            seen.append(item)\n    return seen\n";
+    let profiling = "import sys\nfrom lists import unique\n\
+        class Item:\n    __hash__ = object.__hash__\n    __eq__ = lambda a, b: False\n\
+        def calls(size):\n    items, events = [Item() for _ in range(size)], []\n    \
+        sys.setprofile(lambda frame, event, value: events.append(event))\n    \
+        unique(items)\n    sys.setprofile(None)\n    return events.count('call')\n\
+        calls(1)\nassert calls(80) < 40 * calls(10), 'grows too fast'\n";
+    let reproduction = script("repro.py", profiling, "python3 repro.py", "grows too fast");
+    let found = finding(&reported("lists.py", [base, head], "if item not in seen:", reproduction));
+    assert_eq!(found["standing"], "proven", "{found}");
+}
+
+#[test]
 #[ignore = "slow"]
 fn prover_corrects_an_example_only_with_a_proof_and_a_stand_in_is_told() {
     if !has_program("python3") {

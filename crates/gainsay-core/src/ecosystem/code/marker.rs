@@ -13,7 +13,8 @@ use crate::syntax::{self, Grammar, span};
 pub struct Marker {
     /// A statement that creates the file `NAME` in the folder `$GAINSAY_TREE`.
     ///
-    /// It avoids names that the project may have shadowed.
+    /// It avoids names that the project may have shadowed. It writes only the first time that it
+    /// runs, because a write on each turn of a loop would drown the cost that a script measures.
     pub statement: &'static str,
     /// Gives the text between the mark and a statement, from what precedes that on its line.
     pub separator: fn(&str) -> String,

@@ -87,7 +87,10 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"gainsayos.WriteFile(gainsayos.Getenv("GAINSAY_TREE")+"/NAME", nil, 0644)"#,
+    statement: concat!(
+        r#"if gainsayos.Getenv("NAME") == "" { gainsayos.Setenv("NAME", "1"); "#,
+        r#"gainsayos.WriteFile(gainsayos.Getenv("GAINSAY_TREE")+"/NAME", nil, 0644) }"#,
+    ),
     separator: |_| "; ".into(),
     is_fixed: |_, _| false,
     wrapped_definition: None,

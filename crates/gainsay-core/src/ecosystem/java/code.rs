@@ -88,7 +88,10 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"try { new java.io.File(System.getenv("GAINSAY_TREE"), "NAME").createNewFile(); } catch (Exception gainsay) {}"#,
+    statement: concat!(
+        r#"try { if (System.setProperty("NAME", "") == null) "#,
+        r#"new java.io.File(System.getenv("GAINSAY_TREE"), "NAME").createNewFile(); } catch (Exception gainsay) {}"#,
+    ),
     separator: |_| "; ".into(),
     is_fixed: |_, child| child.kind() == "explicit_constructor_invocation",
     wrapped_definition: None,

@@ -46,7 +46,10 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"java.io.File(java.lang.System.getenv("GAINSAY_TREE"), "NAME").createNewFile()"#,
+    statement: concat!(
+        r#"if (java.lang.System.setProperty("NAME", "") == null) "#,
+        r#"java.io.File(java.lang.System.getenv("GAINSAY_TREE"), "NAME").createNewFile()"#,
+    ),
     separator: |_| "; ".into(),
     is_fixed: |_, child| child.kind() == "lambda_parameters",
     wrapped_definition: None,

@@ -152,7 +152,10 @@ const MODULES: Modules = Modules {
 
 const MARKER: Marker = Marker {
     // Within `eval`, it is the same in modules and scripts, and no type checker objects.
-    statement: r#"eval('(process.getBuiltinModule || require)("fs").writeFileSync((process.env.GAINSAY_TREE || ".") + "/NAME", "")')"#,
+    statement: concat!(
+        r#""NAME" in globalThis || eval('Reflect.set(globalThis, "NAME", "#,
+        r#"(process.getBuiltinModule || require)("fs").writeFileSync((process.env.GAINSAY_TREE || ".") + "/NAME", ""))')"#,
+    ),
     separator: |_| "; ".into(),
     is_fixed: |block, child| {
         let is_case_label = block.child_by_field_name("value") == Some(child);

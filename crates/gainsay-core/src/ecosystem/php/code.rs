@@ -100,7 +100,7 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r"\touch(\getenv('GAINSAY_TREE') . '/NAME')",
+    statement: r"\defined('NAME') || \define('NAME', \touch(\getenv('GAINSAY_TREE') . '/NAME'))",
     separator: |_| "; ".into(),
     is_fixed: |block, child| {
         const OPENINGS: [&str; 5] =

@@ -119,7 +119,10 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"__import__("pathlib").Path(__import__("os").getenv("GAINSAY_TREE", "."), "NAME").touch()"#,
+    statement: concat!(
+        r#""NAME" in __import__("sys").__dict__ or __import__("sys").__dict__.setdefault("NAME", "#,
+        r#"__import__("pathlib").Path(__import__("os").getenv("GAINSAY_TREE", "."), "NAME").touch())"#,
+    ),
     // A compound statement has to start its own line.
     separator: |before| if before.trim().is_empty() { format!("\n{before}") } else { "; ".into() },
     is_fixed: |_, child| {

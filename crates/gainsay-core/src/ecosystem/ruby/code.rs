@@ -87,7 +87,7 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"::IO.write(::ENV.fetch("GAINSAY_TREE", ".") + "/NAME", "")"#,
+    statement: r#"$gainsay_marked ||= ::IO.write(::ENV.fetch("GAINSAY_TREE", ".") + "/NAME", "")"#,
     separator: |_| "; ".into(),
     is_fixed: |_, child| {
         // `private def …` runs when its file is loaded.

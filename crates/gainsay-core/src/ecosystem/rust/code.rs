@@ -103,7 +103,10 @@ const MODULES: Modules = Modules {
 };
 
 const MARKER: Marker = Marker {
-    statement: r#"{ extern crate std; std::mem::drop(std::fs::write(std::env::var("GAINSAY_TREE").unwrap_or_default() + "/NAME", "")) }"#,
+    statement: concat!(
+        r#"{ extern crate std; static MARK: std::sync::Once = std::sync::Once::new(); MARK.call_once(|| "#,
+        r#"std::mem::drop(std::fs::write(std::env::var("GAINSAY_TREE").unwrap_or_default() + "/NAME", ""))) }"#,
+    ),
     separator: |_| "; ".into(),
     is_fixed: |_, child| {
         child.kind() == "label" || child.prev_named_sibling().is_some_and(is_attribute)
