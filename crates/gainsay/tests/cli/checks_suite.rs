@@ -200,6 +200,23 @@ fn bug_fix_needs_a_test_that_fails_without_it() {
 
 #[test]
 #[ignore = "slow"]
+fn new_test_that_the_command_leaves_out_is_not_said_to_pass_without_the_fix() {
+    let test = |name| {
+        format!("import unittest\nclass T(unittest.TestCase):\n def test_{name}(self): assert 1\n")
+    };
+    let (old, new) = (test("old"), test("new"));
+    let fix = |command| {
+        let base = [BROKEN, ("test_old.py", &old)];
+        let world = changed(&base, &[CODE, ("test_new.py", &new)], "fix: double");
+        review(&world, &format!("--test-command '{command}'"))
+    };
+    let ran = fix("python3 -m unittest test_old");
+    assert!(check(&ran, "new-tests").starts_with("skipped") && raised(&ran).is_empty());
+    assert!(check(&fix("python3 -m unittest"), "new-tests").starts_with("failed"));
+}
+
+#[test]
+#[ignore = "slow"]
 fn behaviour_that_the_tests_were_edited_to_accept_is_left_to_a_person() {
     let edited = ("test_calc.py", &*TESTS.replace("== 4", "== 6"));
     let Some(ran) = reviewed(&[CODE, TEST_FILE], &[BROKEN, edited], "Triple", "") else { return };

@@ -13,7 +13,7 @@ use crate::domain::suite::TestId;
 use crate::ecosystem::{self, Suite};
 use crate::engine::Flow;
 use crate::evidence::suite::Comparer;
-use crate::evidence::{Run, test_code};
+use crate::evidence::{Run, Sides, test_code};
 
 /// `head` is the suite's run on the head.
 pub async fn check(comparer: &Comparer<'_>, suite: &Suite, head: &Run) -> Flow<Checked> {
@@ -62,7 +62,9 @@ pub async fn check(comparer: &Comparer<'_>, suite: &Suite, head: &Run) -> Flow<C
     }
     // A runner that names no passing test may not have run the new ones at all.
     let is_seen = !idle.is_empty();
-    if !is_seen && (!passing.is_empty() || !base.passes()) {
+    if !is_seen
+        && (!passing.is_empty() || !base.passes() || ran_no_more(sides, &suite, &base).await?)
+    {
         return Ok(result(
             Skipped,
             "the new tests were not seen to pass or fail on the base".into(),
@@ -84,4 +86,11 @@ pub async fn check(comparer: &Comparer<'_>, suite: &Suite, head: &Run) -> Flow<C
     }
     let output = format!("the new tests pass on the base too, so they prove nothing{idle_names}");
     Ok(Checked { findings: vec![finding], ..result(Failed, output) })
+}
+
+/// Whether the runner counts as many tests with the new ones as without, so that it left them out.
+async fn ran_no_more(sides: &Sides<'_>, suite: &Suite, with_new_tests: &Run) -> Flow<bool> {
+    let Some(ran) = with_new_tests.results.ran else { return Ok(false) };
+    let without = sides.run(&sides.suite_on(Side::Base, suite), 0).await?;
+    Ok(without.is_ok_and(|run| run.results.ran == Some(ran)))
 }
