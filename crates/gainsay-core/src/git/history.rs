@@ -6,6 +6,9 @@ use crate::base::error::{Error, Result};
 use crate::base::text::{clip, decode};
 
 pub const MAX_MESSAGES: usize = 100;
+/// The messages share this much, since that of a squashed branch may state its intent far down.
+const BYTES_FOR_MESSAGES: usize = 20_000;
+const LEAST_BYTES_FOR_EACH: usize = 2000;
 
 const DEEPEN: &str = "this clone is shallow: run `git fetch --unshallow`";
 
@@ -112,7 +115,8 @@ impl Repository {
         let log =
             self.git(log.split(' ').chain([head]).chain(since.as_deref()).chain(["--"])).bytes()?;
         let messages = log.split(|&byte| byte == 0).skip(1).step_by(2);
-        Ok(messages.map(|message| clip(decode(message).trim(), 2000).into_owned()).collect())
+        let share = LEAST_BYTES_FOR_EACH.max(BYTES_FOR_MESSAGES / messages.clone().count().max(1));
+        Ok(messages.map(|message| clip(decode(message).trim(), share).into_owned()).collect())
     }
 
     /// The commit that brought a line in, with its subject.

@@ -24,6 +24,16 @@ fn with_ticket(finding: Value) -> World {
 }
 
 #[test]
+fn critic_reads_the_end_of_a_squashed_commit() {
+    let world = shop::world();
+    let steps = "* Tidy one more thing\n".repeat(200);
+    world.write("../message", format!("Rework shipping\n\n{steps}* Charge for an order of 50\n"));
+    world.git("commit --quiet --amend --file ../message");
+    world.review("").exits(0);
+    assert!(world.prompt("critic-examine.1").contains("Charge for an order of 50"));
+}
+
+#[test]
 fn ticket_reaches_no_hunter_and_what_it_asks_for_is_a_finding() {
     let world = with_ticket(omission("A label must end in a full stop."));
     let old = json!([{"file": "shop.py", "quote": "return name.strip().title()", "side": "base"}]);
