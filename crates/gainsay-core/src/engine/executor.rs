@@ -112,7 +112,7 @@ impl Executor {
             lines.push(format!(
                 "The project is built already, and is rebuilt after your `edits`. Use what that \
                  made: do not build it again, and compile none of its sources yourself, except \
-                 for a sanitizer. The build is `{}`",
+                 for a sanitizer or for code that needs other options. The build is `{}`",
                 build.command
             ));
         }
