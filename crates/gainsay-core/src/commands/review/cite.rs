@@ -31,8 +31,13 @@ pub fn cite(snapshot: &Snapshot, claim: Claim, role: &str) -> Result<Finding> {
         let Citation { file, line, quote, side } = citation;
         Place { file, line, end_line: line, side, quote: clean_text(&quote) }
     });
+    // Models often name people where a sentence is asked for, and the label suits both.
+    let who = match claim.who.trim() {
+        "" => String::new(),
+        who => format!(" Who is affected: {who}"),
+    };
     let mut finding = Finding {
-        detail: clean_text(&format!("{} {}", claim.detail.trim_end(), claim.who)),
+        detail: clean_text(&format!("{}{who}", claim.detail.trim_end())),
         fix: claim.fix.as_deref().map(clean_text).filter(|fix| !fix.is_empty()),
         reporter_confidence: claim.confidence.map(|confidence| confidence.clamp(1, 10)),
         caused_by: claim.caused_by.map_or(Ok(None), |cause| locate(snapshot, cause, None))?,

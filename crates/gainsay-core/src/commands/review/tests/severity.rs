@@ -7,8 +7,8 @@ use crate::report::Outcome::{NotReady, ReadyWithFixes};
 
 #[test]
 fn finding_says_who_would_meet_it() {
-    let world = shop::reported(json!({"who": "Anyone who orders for 50 would."}));
-    let detail = "`shipping(50)` was 0 and is now 5. Anyone who orders for 50 would.";
+    let world = shop::reported(json!({"who": "Anyone who orders for 50."}));
+    let detail = "`shipping(50)` was 0 and is now 5. Who is affected: Anyone who orders for 50.";
     assert_eq!(world.review("").is(NotReady).finding()["detail"], detail);
     assert!(world.prompt("critic-examine.1").contains(detail));
 }
