@@ -296,6 +296,7 @@ fn demo_proves_one_finding_and_clears_another_and_leaves_nothing_behind() {
     let world = World::without_git();
     let ran = world.gainsay("demo --format json").exits(0);
     assert_eq!(ran.standings(), ["F1 P1 proven", "F2 P1 intended", "F3 P1 intended"]);
+    assert!(!ran.json()["differences"].as_array().unwrap().is_empty());
     assert!(ran.stderr.contains("recorded"));
     assert_eq!(world.sh("find . ../home ../tmp -mindepth 1"), "");
 }
